@@ -1,0 +1,23 @@
+cmake_minimum_required(VERSION 3.25)
+project(barewave VERSION 0.1.0 LANGUAGES CXX
+        DESCRIPTION "A user-space compute driver for AMD RDNA3, RDNA3.5 and RDNA4 GPUs")
+
+option(BAREWAVE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(BAREWAVE_WERROR "Treat compiler warnings as errors" OFF)
+
+include(GNUInstallDirs)
+include(cmake/build_settings.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/barewave-kernels.cmake)
+
+set(parts trap kernels driver sim tools)
+if(BAREWAVE_TESTS)
+  enable_testing()
+  include(cmake/testing.cmake)
+  list(APPEND parts examples benchmarks tests)
+endif()
+foreach(part IN LISTS parts)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

@@ -1,0 +1,43 @@
+find_package(GTest REQUIRED)
+find_package(rapidcheck REQUIRED)
+
+# One target of each generation: what a device test runs on unless it names its own machines.
+set(BAREWAVE_TEST_TARGETS gfx1100 gfx1151 gfx1201)
+
+# A GoogleTest program built from the sources in the calling directory.
+function(barewave_test_program name)
+  barewave_sources(sources .)
+  add_executable(${name} ${sources})
+  target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(${name} PRIVATE GTest::gmock fmt::fmt ${ARGN})
+  # Test bodies are large and run once, so optimising them only slows the build.
+  target_compile_options(${name} PRIVATE -O0)
+  set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+endfunction()
+
+# barewave_add_test(name libraries...): tests that need no GPU.
+function(barewave_add_test name)
+  barewave_test_program(${name} GTest::gtest_main ${ARGN})
+  add_test(NAME ${name} COMMAND ${name})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+endfunction()
+
+# barewave_add_sim_test(name "sim options" command...): runs a command on one simulated machine.
+function(barewave_add_sim_test name options)
+  separate_arguments(options)
+  add_test(NAME ${name} COMMAND barewave_command sim ${options} -- ${ARGN})
+  set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS sim)
+endfunction()
+
+# barewave_add_device_test(name libraries...): tests that run on each simulated generation, and on
+# this machine's GPU when it has one.
+function(barewave_add_device_test name)
+  barewave_test_program(${name} device_test_main ${ARGN})
+  add_dependencies(${name} barewave_command)
+  foreach(target IN LISTS BAREWAVE_TEST_TARGETS)
+    barewave_add_sim_test(${name}.${target} "--gpu ${target}" $<TARGET_FILE:${name}>)
+  endforeach()
+  add_test(NAME ${name}.hardware COMMAND ${name})
+  set_tests_properties(${name}.hardware PROPERTIES
+                       TIMEOUT 300 LABELS hardware SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+endfunction()

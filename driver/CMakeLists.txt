@@ -1,0 +1,39 @@
+# What knows the hardware's formats and touches no GPU. The command's readers share it.
+barewave_sources(format_sources arch packets)
+add_library(barewave_formats OBJECT ${format_sources})
+
+barewave_sources(driver_sources kfd loader device memory queue graph fault profile)
+add_library(barewave_driver OBJECT ${driver_sources} error.cpp)
+target_include_directories(barewave_driver SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
+target_compile_definitions(barewave_driver PRIVATE MSGPACK_NO_BOOST)
+target_link_libraries(barewave_driver PUBLIC
+  PkgConfig::hsakmt PkgConfig::drm PkgConfig::elf PkgConfig::zstd PkgConfig::zlib
+  nlohmann_json::nlohmann_json Threads::Threads)
+if(TARGET barewave_trap)
+  target_link_libraries(barewave_driver PUBLIC barewave_trap)
+endif()
+
+foreach(part barewave_formats barewave_driver)
+  target_include_directories(${part} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
+  target_compile_options(${part} PRIVATE -ffunction-sections -fdata-sections)
+  target_link_libraries(${part} PUBLIC fmt::fmt)
+endforeach()
+
+add_library(barewave SHARED)
+add_library(barewave::barewave ALIAS barewave)
+target_link_libraries(barewave PRIVATE barewave_formats barewave_driver)
+target_link_options(barewave PRIVATE LINKER:--gc-sections)
+target_compile_features(barewave PUBLIC cxx_std_20)
+target_include_directories(barewave PUBLIC
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(barewave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+
+# The same code with nothing hidden, for unit tests and fuzzers.
+add_library(barewave_internal STATIC EXCLUDE_FROM_ALL)
+target_link_libraries(barewave_internal PUBLIC barewave_formats barewave_driver)
+
+foreach(part inspect llvm)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
+    add_subdirectory(${part})
+  endif()
+endforeach()

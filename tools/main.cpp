@@ -1,0 +1,83 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <exception>
+#include <map>
+
+#include "command.hpp"
+
+namespace barewave::tools {
+namespace {
+
+std::map<std::string_view, Subcommand>& subcommands() {
+  static std::map<std::string_view, Subcommand> by_name;
+  return by_name;
+}
+
+CLI::Option* add(CLI::App& app, const std::string& name, Options::Destination value,
+                 const std::string& help) {
+  auto* option = std::visit([&](auto* into) { return app.add_option(name, *into, help); }, value);
+  if (name.starts_with('-')) option->allow_extra_args(false);
+  if (std::holds_alternative<std::uint64_t*>(value)) {
+    // CLI11 would wrap a negative number around.
+    option->check([](const std::string& text) {
+      return text.starts_with('-') ? text + " is negative" : std::string();
+    });
+  }
+  return option;
+}
+
+int run(int argc, char** argv) {
+  CLI::App app("Launch, time and inspect work on AMD RDNA3, RDNA3.5 and RDNA4 GPUs.", "barewave");
+  app.set_version_flag("--version", BAREWAVE_VERSION);
+  app.require_subcommand(0, 1);
+  app.footer("Exit status: 0 success, 1 failure, 2 wrong usage, 86 a simulator rule was broken.");
+
+  std::map<const CLI::App*, Action> actions;
+  for (const auto& [name, subcommand] : subcommands()) {
+    auto* parser = app.add_subcommand(std::string(name), std::string(subcommand.summary));
+    parser->footer(fmt::format("Example:\n  {}", subcommand.example));
+    Options options(*parser);
+    actions[parser] = subcommand.declare(options);
+  }
+
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::ParseError& error) {
+    return app.exit(error) == 0 ? exit_success : exit_usage;
+  }
+  if (app.get_subcommands().empty()) {
+    fmt::print(stderr, "{}", app.help());
+    return exit_usage;
+  }
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace
+
+Registration::Registration(const Subcommand& subcommand) {
+  subcommands().emplace(subcommand.name, subcommand);
+}
+
+void Options::flag(const std::string& name, bool* value, const std::string& help) {
+  app_.add_flag(name, *value, help);
+}
+
+void Options::optional(const std::string& name, Destination value, const std::string& help) {
+  add(app_, name, value, help);
+}
+
+void Options::required(const std::string& name, Destination value, const std::string& help) {
+  add(app_, name, value, help)->required();
+}
+
+}  // namespace barewave::tools
+
+int main(int argc, char** argv) {
+  try {
+    return barewave::tools::run(argc, argv);
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "barewave: {}\n", error.what());
+    return barewave::tools::exit_failure;
+  }
+}
