@@ -1,6 +1,5 @@
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(hsakmt REQUIRED IMPORTED_TARGET libhsakmt)
 pkg_check_modules(drm REQUIRED IMPORTED_TARGET libdrm_amdgpu libdrm)
 pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf)
 pkg_check_modules(zstd REQUIRED IMPORTED_TARGET libzstd)
@@ -9,3 +8,10 @@ find_package(fmt REQUIRED)
 find_package(nlohmann_json REQUIRED)
 find_package(CLI11 REQUIRED)
 find_path(MSGPACK_INCLUDE_DIR msgpack.hpp REQUIRED)
+
+# Debian's libhsakmt.pc names a directory that does not exist, and ROCm 6 moved the headers.
+find_path(HSAKMT_INCLUDE_DIR hsakmt.h PATH_SUFFIXES hsakmt HINTS /opt/rocm/include REQUIRED)
+find_library(HSAKMT_LIBRARY hsakmt HINTS /opt/rocm/lib REQUIRED)
+add_library(barewave_hsakmt UNKNOWN IMPORTED)
+set_target_properties(barewave_hsakmt PROPERTIES
+  IMPORTED_LOCATION ${HSAKMT_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${HSAKMT_INCLUDE_DIR})

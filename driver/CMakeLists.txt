@@ -7,7 +7,7 @@ add_library(barewave_driver OBJECT ${driver_sources} error.cpp)
 target_include_directories(barewave_driver SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_compile_definitions(barewave_driver PRIVATE MSGPACK_NO_BOOST)
 target_link_libraries(barewave_driver PUBLIC
-  PkgConfig::hsakmt PkgConfig::drm PkgConfig::elf PkgConfig::zstd PkgConfig::zlib
+  barewave_hsakmt PkgConfig::drm PkgConfig::elf PkgConfig::zstd PkgConfig::zlib
   nlohmann_json::nlohmann_json Threads::Threads)
 if(TARGET barewave_trap)
   target_link_libraries(barewave_driver PUBLIC barewave_trap)
