@@ -1,0 +1,27 @@
+// The command's side of the simulated GPU: starting it, and knowing when a figure came from it.
+#pragma once
+
+#include <string>
+
+#include "command.hpp"
+
+namespace barewave::tools {
+
+/// Whether this process runs on a simulated GPU, by `--sim` or under `barewave sim`.
+bool simulated();
+
+/// The `--sim TARGET` option of a subcommand that needs a GPU. Keep it beside the subcommand's
+/// other option values.
+class SimOption {
+ public:
+  void declare(Options& options);
+
+  /// Call this first in the action. With `--sim`, it starts the same command line again on that
+  /// simulated GPU and does not return; there, and without the option, it does nothing.
+  void enter() const;
+
+ private:
+  std::string target_;
+};
+
+}  // namespace barewave::tools
