@@ -1,0 +1,52 @@
+// A checked code object. It touches no GPU, and is immutable once built, so threads may share it.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "arch/target.hpp"
+#include "loader/image.hpp"
+#include "loader/kernel_info.hpp"
+
+namespace barewave::loader {
+
+class CodeObject {
+ public:
+  /// Takes the code for `target` from a code object, a plain or compressed offload bundle, or a HIP
+  /// executable or library. `file` is copied from. Throws an Error that names what is wrong.
+  CodeObject(std::span<const std::byte> file, const arch::Target& target);
+
+  /// The memory that the code needs, prefetch padding included: a multiple of the page size.
+  std::uint64_t image_bytes() const { return image_.size(); }
+
+  /// Writes all `image_bytes()` of the image, as it must be at the page-aligned GPU address `base`.
+  /// Never reads `memory`, which may be write-combined.
+  void place(std::span<std::byte> memory, std::uint64_t base) const { image_.place(memory, base); }
+
+  std::span<const KernelInfo> kernels() const { return kernels_; }
+
+  /// By mangled name, or by plain name: "scale", "ns::scale<float>" or the whole signature. Throws
+  /// an Error that lists the kernels if none matches, or more than one.
+  const KernelInfo& kernel(std::string_view name) const;
+
+  /// A device variable, found as a kernel is.
+  const Symbol& global(std::string_view name) const;
+
+  /// The ELF file that an image offset came from, for its DWARF. A HIP program has one for each of
+  /// its source files; anything else has just one.
+  const Image::Part& part_at(std::uint64_t offset) const { return image_.part_at(offset); }
+
+ private:
+  Image image_;
+  std::vector<KernelInfo> kernels_;
+  std::vector<Symbol> globals_;
+};
+
+/// "_Z5scaleIfEvPT_" gives "scale<float>". A name that is not mangled is returned as it is.
+std::string plain_name(const std::string& symbol);
+
+}  // namespace barewave::loader
