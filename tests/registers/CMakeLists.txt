@@ -1,0 +1,1 @@
+barewave_add_test(registers_test barewave)
