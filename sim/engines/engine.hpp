@@ -1,0 +1,95 @@
+// What a packet processor is given, and what it must provide. Everything here runs on the GPU's
+// own thread, so a processor needs no locks.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <string>
+
+#include "check/report.hpp"
+#include "engines/gpu.hpp"
+
+namespace sim {
+
+/// What a cache control packet asks for, whichever layout it came in.
+struct CacheActions {
+  bool invalidate_instruction = false;
+  bool invalidate_scalar = false;
+  bool invalidate_vector = false;
+  bool invalidate_l1 = false;
+  bool invalidate_l2 = false;
+  bool write_back_l2 = false;
+
+  /// From GCR_CNTL as ACQUIRE_MEM and SDMA's GCR packet lay it out: GLI_INV in 1:0, GL2_WB in 15.
+  static CacheActions from_gcr(std::uint32_t gcr);
+};
+
+/// A processor's view of its queue and of the GPU. An access that faults throws VmFault, which the
+/// processor lets pass.
+class Channel {
+ public:
+  virtual ~Channel() = default;
+
+  virtual const Profile& profile() const = 0;
+  virtual const GpuOptions& options() const = 0;
+  virtual const QueueConfig& config() const = 0;
+
+  // Positions count dwords and never wrap, whatever the queue's pointers count. The channel
+  // watches the doorbell and the write pointer, checks them, and publishes the read pointer.
+
+  virtual std::uint64_t position() const = 0;
+  /// The dwords from `position` on that the client has submitted.
+  virtual std::uint64_t available() = 0;
+  /// Reads the ring from `position` on, around its end if need be.
+  virtual void fetch(std::span<std::uint32_t> dwords) = 0;
+  virtual void consume(std::uint64_t dwords) = 0;
+
+  // Aligned accesses of 4 or 8 bytes are atomic, with acquire and release order.
+
+  virtual void read(std::uint64_t address, std::span<std::byte> bytes) = 0;
+  virtual void write(std::uint64_t address, std::span<const std::byte> bytes) = 0;
+  virtual void copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes) = 0;
+  virtual void fill(std::uint64_t address, std::uint32_t pattern, std::uint64_t bytes) = 0;
+  /// On 4 or 8 bytes. Returns the old value.
+  virtual std::uint64_t atomic(std::uint64_t address, unsigned bytes,
+                               const std::function<std::uint64_t(std::uint64_t)>& change) = 0;
+
+  template <class T>
+  T load(std::uint64_t address) {
+    T value;
+    read(address, std::as_writable_bytes(std::span(&value, 1)));
+    return value;
+  }
+  template <class T>
+  void store(std::uint64_t address, const T& value) {
+    write(address, std::as_bytes(std::span(&value, 1)));
+  }
+
+  /// Says that a poll of this address has passed: what follows is ordered after whoever wrote it.
+  virtual void wait_passed(std::uint64_t address) = 0;
+
+  virtual void control_caches(const CacheActions& actions) = 0;
+  virtual void interrupt(const Interrupt& interrupt) = 0;
+
+  /// Reports a broken rule and does not return, unless the rules are off. The queue and the ring
+  /// position are added to `report.where`, which should name the packet.
+  virtual void broke(Report report) = 0;
+  /// For what hangs a real queue: reports it or, with the rules off, stops this queue for good.
+  virtual void hang(Report report) = 0;
+  [[noreturn]] virtual void unimplemented(const std::string& what) = 0;
+};
+
+class Engine {
+ public:
+  virtual ~Engine() = default;
+
+  /// Handles packets until one has to wait, the ring is empty or about a millisecond has gone.
+  /// Never blocks. Returns whether anything was done.
+  virtual bool step() = 0;
+};
+
+std::unique_ptr<Engine> make_sdma_engine(Channel& channel);
+
+}  // namespace sim
