@@ -56,7 +56,7 @@ function(_barewave_language_flags result source gpu)
     list(APPEND flags -cl-std=CL2.0)
   endif()
   if(source MATCHES "\\.[sS]$")
-    list(APPEND flags -x assembler-with-cpp -g -Wno-unused-command-line-argument)
+    list(APPEND flags -x assembler-with-cpp -g -Qunused-arguments)
   else()
     # Line tables cost no instruction, and put a source line in fault reports.
     list(APPEND flags -O2 -gline-tables-only -ffreestanding -fvisibility=protected)
