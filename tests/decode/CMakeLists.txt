@@ -1,0 +1,1 @@
+barewave_add_test(decode_test barewave rapidcheck)
