@@ -11,6 +11,7 @@
 #include "arch/target.hpp"
 #include "loader/image.hpp"
 #include "loader/kernel_info.hpp"
+#include "loader/names.hpp"
 
 namespace barewave::loader {
 
@@ -33,6 +34,12 @@ class CodeObject {
   /// an Error that lists the kernels if none matches, or more than one.
   const KernelInfo& kernel(std::string_view name) const;
 
+  /// Every function with a symbol, kernels included.
+  std::span<const Symbol> functions() const { return functions_; }
+
+  /// Whether any kernel has a `Hidden::log_buffer`.
+  bool uses_log() const { return uses_log_; }
+
   /// A device variable, found as a kernel is.
   const Symbol& global(std::string_view name) const;
 
@@ -41,12 +48,13 @@ class CodeObject {
   const Image::Part& part_at(std::uint64_t offset) const { return image_.part_at(offset); }
 
  private:
+  void add(std::vector<std::byte> elf, const arch::Target& target);
+
   Image image_;
   std::vector<KernelInfo> kernels_;
+  std::vector<Symbol> functions_;
   std::vector<Symbol> globals_;
+  bool uses_log_ = false;
 };
-
-/// "_Z5scaleIfEvPT_" gives "scale<float>". A name that is not mangled is returned as it is.
-std::string plain_name(const std::string& symbol);
 
 }  // namespace barewave::loader

@@ -3,6 +3,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <memory>
 #include <span>
 #include <string>
 #include <vector>
@@ -20,12 +21,15 @@ struct Symbol {
 class Image {
  public:
   struct Part {
-    std::vector<std::byte> elf;
+    std::shared_ptr<const std::vector<std::byte>> elf;
     std::uint64_t offset;  ///< Where the ELF file's address 0 is in the image.
   };
 
   /// What `add` found in a file.
   struct Contents {
+    std::uint8_t machine;  ///< EF_AMDGPU_MACH.
+    unsigned version;      ///< Of the code object format: 4, 5 or 6.
+    bool uses_log;         ///< It was built with the device header's printf, assert or abort.
     std::vector<Symbol> symbols;
     std::vector<std::span<const std::byte>> metadata;  ///< MessagePack; valid as long as the image.
   };

@@ -79,7 +79,7 @@ enum class Hidden {
   private_base,      ///< 4 bytes: the aperture's high dword.
   shared_base,       ///< 4 bytes.
   queue_pointer,     ///< 8 bytes.
-  log_buffer,        ///< 8 bytes: the hostcall slot, where the device header looks for its log.
+  log_buffer,        ///< 8 bytes: the queue's Log. Listed only for code that writes to one.
 };
 
 /// `size` is always the one that `Hidden` gives for the kind.
@@ -108,9 +108,7 @@ struct KernelInfo {
 
   std::uint32_t max_group_items;
   std::optional<std::array<std::uint32_t, 3>> required_group;
-  /// The compiler assumed that every workgroup is whole, as it does for HIP.
-  bool uniform_groups;
-  std::uint32_t vgpr_count;  ///< As allocated, from the descriptor.
+  std::uint32_t vgpr_count;  ///< Rounded up, as the descriptor encodes it.
   bool dynamic_stack;
 };
 

@@ -1,0 +1,122 @@
+#include "loader/code_object.hpp"
+
+#include <algorithm>
+#include <unordered_map>
+
+#include "loader/container.hpp"
+#include "loader/limits.hpp"
+#include "loader/metadata.hpp"
+
+namespace barewave::loader {
+namespace {
+
+constexpr std::string_view descriptor_suffix = ".kd";
+constexpr std::uint64_t entry_alignment = 256;
+constexpr arch::Field vgpr_blocks{5, 0};  // Of RSRC1.
+
+/// What assembly may take as arguments when it states no size.
+constexpr std::uint32_t unstated_kernarg_bytes = 256;
+
+void check_target(std::uint8_t machine, const Metadata& metadata, const arch::Target& target) {
+  if (machine == target.elf_machine || machine == target.generation.generic_elf_machine) return;
+  for (const arch::Target& other : arch::targets()) {
+    if (machine == other.elf_machine) fail_wrong_target(other.name, target);
+    if (machine == other.generation.generic_elf_machine) {
+      fail_wrong_target(other.generation.generic_name, target);
+    }
+  }
+  if (!metadata.processor.empty()) fail_wrong_target(metadata.processor, target);
+  fail_wrong_target(fmt::format("ELF machine {:#x}", machine), target);
+}
+
+/// Fills in what the descriptor says, and checks that the two accounts make a usable kernel.
+void add_descriptor(KernelInfo& kernel, const Symbol& symbol, const Image& image) {
+  const Bytes bytes = image.read(symbol.offset, sizeof(KernelDescriptor));
+  if (bytes.empty() || symbol.offset % sizeof(KernelDescriptor) != 0) {
+    fail("the descriptor of kernel '{}' is not 64 bytes aligned to 64: put .p2align 6 before it",
+         kernel.name);
+  }
+  const auto descriptor = Reader(bytes, "a descriptor").read<KernelDescriptor>();
+  kernel.descriptor = descriptor;
+  kernel.descriptor_offset = symbol.offset;
+  kernel.entry_offset = symbol.offset + static_cast<std::uint64_t>(descriptor.entry_offset);
+  kernel.code_bytes = image.code_bytes_from(kernel.entry_offset);
+  kernel.vgpr_count = (vgpr_blocks.get(descriptor.rsrc1) + 1) * (descriptor.wave_size() == 32 ? 8 : 4);
+  kernel.dynamic_stack |= descriptor.has(Property::dynamic_stack);
+  if (!kernel.has_metadata) {
+    kernel.kernarg_bytes =
+        descriptor.kernarg_bytes != 0 ? descriptor.kernarg_bytes : unstated_kernarg_bytes;
+  }
+
+  if (kernel.code_bytes == 0) fail("kernel '{}' does not start in executable code", kernel.name);
+  if (kernel.entry_offset % entry_alignment != 0) {
+    fail("kernel '{}' is not aligned to 256 bytes: put .p2align 8 before it", kernel.name);
+  }
+  if (kernel.kernarg_bytes > max_kernarg_bytes) {
+    fail("kernel '{}' takes {} bytes of arguments; the limit is {}", kernel.name,
+         kernel.kernarg_bytes, max_kernarg_bytes);
+  }
+  if (descriptor.kernarg_preload != 0) {
+    fail("kernel '{}' preloads its arguments, which RDNA GPUs cannot do", kernel.name);
+  }
+}
+
+template <class Named>
+const Named& find_in(const std::vector<Named>& items, std::string_view name,
+                     std::string_view noun) {
+  std::vector<const std::string*> names;
+  names.reserve(items.size());
+  for (const Named& item : items) names.push_back(&item.name);
+  return items[find_by_name(names, name, noun)];
+}
+
+}  // namespace
+
+CodeObject::CodeObject(std::span<const std::byte> file, const arch::Target& target) {
+  for (auto& elf : extract_code_objects(file, target)) add(std::move(elf), target);
+}
+
+void CodeObject::add(std::vector<std::byte> elf, const arch::Target& target) {
+  Image::Contents contents = image_.add(std::move(elf));
+  Metadata metadata = read_metadata(contents);
+  check_target(contents.machine, metadata, target);
+  uses_log_ |= contents.uses_log;
+
+  std::unordered_map<std::uint64_t, std::uint64_t> function_sizes;
+  for (const Symbol& symbol : contents.symbols) {
+    if (symbol.is_code && symbol.size != 0) function_sizes[symbol.offset] = symbol.size;
+  }
+
+  for (Symbol& symbol : contents.symbols) {
+    if (symbol.is_code || !symbol.name.ends_with(descriptor_suffix)) {
+      (symbol.is_code ? functions_ : globals_).push_back(std::move(symbol));
+      continue;
+    }
+    KernelInfo kernel{.name = symbol.name.substr(0, symbol.name.size() - descriptor_suffix.size()),
+                      .kernarg_alignment = 16,
+                      .max_group_items = arch::max_workgroup_items};
+    if (auto described = metadata.kernels.extract(symbol.name)) {
+      kernel = std::move(described.mapped());
+    }
+    add_descriptor(kernel, symbol, image_);
+    if (const auto size = function_sizes.find(kernel.entry_offset); size != function_sizes.end()) {
+      kernel.code_bytes = std::min(kernel.code_bytes, size->second);
+    }
+    kernels_.push_back(std::move(kernel));
+  }
+
+  if (!metadata.kernels.empty()) {
+    fail("the metadata describes '{}', but there is no such symbol: was the file stripped?",
+         metadata.kernels.begin()->first);
+  }
+}
+
+const KernelInfo& CodeObject::kernel(std::string_view name) const {
+  return find_in(kernels_, name, "kernel");
+}
+
+const Symbol& CodeObject::global(std::string_view name) const {
+  return find_in(globals_, name, "device variable");
+}
+
+}  // namespace barewave::loader
