@@ -1,0 +1,93 @@
+// Typed GPU memory. A buffer is a shared handle: copies and views name the same bytes, which are
+// released when the last handle is gone and the work submitted until then has finished.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <type_traits>
+#include <utility>
+
+#include <barewave/export.hpp>
+
+namespace barewave {
+
+enum class Memory {
+  host,    ///< System memory that the CPU and the GPU both use directly. It starts as zeros.
+  device,  ///< VRAM, reached with `Queue::copy` and `Queue::fill`. It starts undefined.
+};
+
+namespace detail {
+
+struct Allocation;
+
+/// A buffer without its element type.
+struct Region {
+  std::uint64_t address = 0;
+  std::uint64_t device_tag = 0;  ///< What a pointer parameter of that device's kernels accepts.
+  std::byte* host = nullptr;
+  std::size_t bytes = 0;
+  Memory memory = Memory::host;
+  std::shared_ptr<Allocation> owner = {};
+};
+
+[[noreturn, gnu::cold]] BAREWAVE_API void throw_not_host_visible();
+BAREWAVE_API Region subregion(const Region& region, std::size_t first, std::size_t count,
+                              std::size_t element_bytes);
+
+}  // namespace detail
+
+/// A contiguous range of `T`. Like a span, a const buffer still gives access to its elements.
+template <class T>
+class Buffer {
+  static_assert(std::is_trivially_copyable_v<T>, "the GPU sees only an element's bytes");
+
+ public:
+  using value_type = std::remove_cv_t<T>;
+
+  Buffer() = default;
+  explicit Buffer(detail::Region region) : region_(std::move(region)) {}
+
+  Buffer(const Buffer&) = default;
+  /// Leaves `other` empty, rather than with an address that it no longer owns.
+  Buffer(Buffer&& other) noexcept : region_(std::exchange(other.region_, {})) {}
+  Buffer& operator=(Buffer other) noexcept {
+    std::swap(region_, other.region_);
+    return *this;
+  }
+
+  std::size_t size() const { return region_.bytes / sizeof(T); }
+  std::size_t size_bytes() const { return region_.bytes; }
+  bool empty() const { return region_.bytes == 0; }
+  Memory memory() const { return region_.memory; }
+
+  /// The address that kernels use. It differs from `data()` only for pinned memory.
+  std::uint64_t address() const { return region_.address; }
+
+  /// The CPU's view. These throw for `Memory::device`.
+  T* data() const {
+    if (region_.memory != Memory::host) detail::throw_not_host_visible();
+    return reinterpret_cast<T*>(region_.host);
+  }
+  T* begin() const { return data(); }
+  T* end() const { return data() + size(); }
+  T& operator[](std::size_t index) const { return data()[index]; }
+
+  /// `count` elements from `first` on, sharing this buffer's memory. Throws if they do not fit.
+  Buffer view(std::size_t first, std::size_t count) const {
+    return Buffer(detail::subregion(region_, first, count, sizeof(T)));
+  }
+
+  /// The same bytes as whole elements of another type.
+  template <class U>
+  Buffer<U> as() const {
+    return Buffer<U>(detail::subregion(region_, 0, region_.bytes / sizeof(U), sizeof(U)));
+  }
+
+  const detail::Region& region() const { return region_; }
+
+ private:
+  detail::Region region_;
+};
+
+}  // namespace barewave

@@ -1,0 +1,46 @@
+// Points in a queue's work. These are shared handles that any thread may use, and that outlive
+// their queue.
+#pragma once
+
+#include <chrono>
+#include <memory>
+
+#include <barewave/export.hpp>
+
+namespace barewave {
+namespace detail {
+struct FenceState;
+}
+
+class BAREWAVE_API Fence {
+ public:
+  explicit Fence(std::shared_ptr<detail::FenceState> state) : state_(std::move(state)) {}
+
+  Fence(const Fence&) = default;
+  Fence& operator=(const Fence&) = default;
+
+  /// Whether the work before the fence has finished, with its writes visible to the host. Throws if
+  /// it never will: a Fault, or an Error if the work was discarded.
+  bool done() const;
+
+  /// Waits until `done()`.
+  void wait() const;
+  /// The same, but throws Timeout when the time is up.
+  void wait(std::chrono::nanoseconds timeout) const;
+
+ protected:
+  friend class Queue;
+
+  std::shared_ptr<detail::FenceState> state_;
+};
+
+/// A fence that also reads the GPU's clock.
+class BAREWAVE_API Timestamp : public Fence {
+ public:
+  using Fence::Fence;
+
+  /// Waits, then gives the time on the GPU's clock. Only differences mean anything.
+  std::chrono::nanoseconds time() const;
+};
+
+}  // namespace barewave

@@ -1,0 +1,98 @@
+// Loaded code. Modules and kernels are shared handles that any thread may use; a kernel keeps its
+// module loaded.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include <barewave/buffer.hpp>
+#include <barewave/detail/arguments.hpp>
+#include <barewave/export.hpp>
+
+namespace barewave {
+
+struct ParameterInfo {
+  enum class Kind {
+    value,
+    pointer,
+    lds_pointer,  ///< OpenCL's `local`. It takes a byte offset into the launch's dynamic LDS.
+  };
+
+  std::string name;  ///< Empty unless the compiler kept it.
+  Kind kind = Kind::value;
+  std::uint32_t offset = 0;
+  std::uint32_t size = 0;
+};
+
+struct KernelInfo {
+  std::string name;
+  std::vector<ParameterInfo> parameters;
+  std::uint32_t argument_bytes = 0;  ///< Hidden arguments included.
+  std::uint32_t wave_size = 32;
+  std::uint32_t vgprs = 0;
+  std::uint32_t lds_bytes = 0;
+  std::uint32_t scratch_bytes = 0;  ///< For each work-item, without a dynamic stack.
+  std::uint32_t max_group_items = 0;
+
+  /// For dispatching by hand: an AQL packet names the descriptor, and PM4 the entry.
+  std::uint64_t descriptor_address = 0;
+  std::uint64_t entry_address = 0;
+  /// COMPUTE_PGM_RSRC1 to 3 as a PM4 dispatch on this device needs them, with no dynamic LDS.
+  std::uint32_t rsrc1 = 0;
+  std::uint32_t rsrc2 = 0;
+  std::uint32_t rsrc3 = 0;
+  /// The first of the two user SGPRs that take the arguments' address, if the kernel wants it.
+  std::optional<std::uint32_t> argument_sgpr;
+};
+
+class BAREWAVE_API Kernel {
+ public:
+  explicit Kernel(std::shared_ptr<const detail::Signature> loaded) : loaded_(std::move(loaded)) {}
+
+  // A move copies, so that a launch never has to check for an empty handle.
+  Kernel(const Kernel&) = default;
+  Kernel& operator=(const Kernel&) = default;
+
+  const KernelInfo& info() const;
+  const std::string& name() const { return info().name; }
+  std::uint64_t descriptor_address() const { return info().descriptor_address; }
+
+  const detail::Signature& signature() const { return *loaded_; }
+
+ private:
+  std::shared_ptr<const detail::Signature> loaded_;
+};
+
+namespace detail {
+struct ModuleState;
+}
+
+class BAREWAVE_API Module {
+ public:
+  explicit Module(std::shared_ptr<detail::ModuleState> state) : state_(std::move(state)) {}
+
+  Module(const Module&) = default;
+  Module& operator=(const Module&) = default;
+
+  /// Finds a kernel by its mangled or plain name.
+  Kernel kernel(std::string_view name) const;
+  std::vector<std::string> kernel_names() const;
+
+  /// A device global, as `Memory::device`: read and write it with `Queue::copy`.
+  template <class T = std::byte>
+  Buffer<T> global(std::string_view name) const {
+    return Buffer<T>(find_global(name, sizeof(T)));
+  }
+
+ private:
+  detail::Region find_global(std::string_view name, std::size_t element_bytes) const;
+
+  std::shared_ptr<detail::ModuleState> state_;
+};
+
+}  // namespace barewave

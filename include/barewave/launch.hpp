@@ -1,0 +1,90 @@
+// The size and ordering of one launch.
+#pragma once
+
+#include <concepts>
+#include <cstdint>
+#include <limits>
+#include <type_traits>
+
+#include <barewave/export.hpp>
+
+namespace barewave {
+namespace detail {
+
+[[noreturn, gnu::cold]] BAREWAVE_API void throw_size_out_of_range(std::uint64_t bits,
+                                                                  bool is_signed,
+                                                                  std::uint32_t least);
+
+template <std::integral Integer>
+constexpr std::uint32_t checked_size(Integer value, std::uint32_t least) {
+  // A negative value becomes a huge one here, so one comparison covers both ends.
+  const auto bits = static_cast<std::uint64_t>(value);
+  if (bits - least > std::numeric_limits<std::uint32_t>::max() - least) [[unlikely]] {
+    throw_size_out_of_range(bits, std::is_signed_v<Integer>, least);
+  }
+  return static_cast<std::uint32_t>(bits);
+}
+
+}  // namespace detail
+
+/// One to three sizes of any integer types, each from 1 to 2^32 - 1.
+struct Extent {
+  std::uint32_t x = 0;
+  std::uint32_t y = 0;
+  std::uint32_t z = 0;
+
+  /// No size given.
+  constexpr Extent() = default;
+
+  template <std::integral X, std::integral Y = int, std::integral Z = int>
+  constexpr Extent(X width, Y height = 1, Z depth = 1)
+      : x(detail::checked_size(width, 1)),
+        y(detail::checked_size(height, 1)),
+        z(detail::checked_size(depth, 1)) {}
+
+  bool operator==(const Extent&) const = default;
+};
+
+/// A number of bytes of any integer type, from 0 to 2^32 - 1.
+struct ByteCount {
+  std::uint32_t value = 0;
+
+  constexpr ByteCount() = default;
+
+  template <std::integral Integer>
+  constexpr ByteCount(Integer bytes) : value(detail::checked_size(bytes, 0)) {}
+};
+
+enum class Order : std::uint16_t {
+  after_previous,  ///< Starts when all earlier work on the queue has ended, and sees its writes.
+  any,             ///< May overlap earlier launches.
+};
+
+/// Arithmetic conditions that stop a wave with `Exception::wave_math_error`. Combine them with `|`.
+enum class MathTraps : std::uint16_t {
+  none = 0,
+  invalid = 1 << 0,
+  denormal_input = 1 << 1,
+  divide_by_zero = 1 << 2,
+  overflow = 1 << 3,
+  underflow = 1 << 4,
+  inexact = 1 << 5,
+  integer_divide_by_zero = 1 << 6,
+};
+
+constexpr MathTraps operator|(MathTraps a, MathTraps b) {
+  return static_cast<MathTraps>(static_cast<unsigned>(a) | static_cast<unsigned>(b));
+}
+
+struct Launch {
+  /// Work-items in the whole grid. They need not be a multiple of `group`.
+  Extent items = 1;
+  /// Work-items in a workgroup. By default, what the kernel requires, or else up to 256 along x.
+  Extent group = {};
+  /// Dynamic LDS, added to what the kernel declares.
+  ByteCount lds_bytes = {};
+  Order order = Order::after_previous;
+  MathTraps math_traps = MathTraps::none;
+};
+
+}  // namespace barewave
