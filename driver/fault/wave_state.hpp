@@ -1,0 +1,63 @@
+// A wave's raw registers, as a trap record or the save area gives them, and what they mean.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <vector>
+
+#include <barewave/fault.hpp>
+
+#include "arch/target.hpp"
+#include "fault/trap_area.hpp"
+
+namespace barewave::fault {
+
+/// What only the trap handler knows.
+struct Trapped {
+  std::uint32_t cause = 0;
+  std::uint32_t hw_id1 = 0;
+  std::uint32_t hw_id2 = 0;
+};
+
+struct WaveState {
+  std::uint64_t pc = 0;
+  std::uint64_t exec = 0;
+  std::uint32_t lanes = 32;
+  std::uint32_t status = 0;
+  std::uint32_t mode = 0;
+  std::uint32_t exception_flags = 0;  ///< TRAPSTS on gfx11, EXCP_FLAG_PRIV on gfx12.
+  std::uint32_t state_priv = 0;       ///< gfx12 only, as are the next two.
+  std::uint32_t user_flags = 0;
+  std::uint32_t trap_ctrl = 0;
+  std::array<std::uint32_t, 16> ttmp{};
+  std::vector<std::uint32_t> sgprs;
+  std::vector<std::uint32_t> vgprs;
+  std::optional<Trapped> trapped;
+};
+
+/// Fields of STATUS that both generations share.
+inline constexpr arch::Field status_fatal_halt{23};
+inline constexpr arch::Field status_no_vgprs{24};
+
+/// The PC's upper bits, in a register that holds other things above them.
+inline constexpr arch::Field pc_high{15, 0};
+
+WaveState from_record(arch::Isa isa, const TrapRecord& record);
+
+/// Gives a wave that the handler parked its own PC back, and what the handler found.
+void unpark(arch::Isa isa, WaveState& wave);
+
+/// Which wave of which dispatch this is, as the hardware wrote it into the trap temporaries.
+struct WaveIdentity {
+  std::array<std::uint32_t, 3> workgroup{};
+  std::uint32_t wave_in_group = 0;
+  std::uint32_t ring_slot = 0;  ///< Of its dispatch packet; meaningless on a PM4 queue.
+};
+
+WaveIdentity identify(arch::Isa isa, const WaveState& wave);
+
+/// Everything but the location and the launch, which the registers alone do not tell.
+Wave interpret(arch::Isa isa, WaveState state);
+
+}  // namespace barewave::fault
