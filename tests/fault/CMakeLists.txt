@@ -1,0 +1,1 @@
+barewave_add_test(fault_test barewave_internal)
