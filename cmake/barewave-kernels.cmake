@@ -56,7 +56,7 @@ function(_barewave_language_flags result source gpu)
     list(APPEND flags -cl-std=CL2.0)
   endif()
   if(source MATCHES "\\.[sS]$")
-    list(APPEND flags -x assembler-with-cpp -g -Qunused-arguments)
+    list(APPEND flags -x assembler-with-cpp -g)
   else()
     # Line tables cost no instruction, and put a source line in fault reports.
     list(APPEND flags -O2 -gline-tables-only -ffreestanding -fvisibility=protected)
@@ -100,7 +100,7 @@ function(barewave_add_code_object output)
     list(APPEND objects ${object})
   endforeach()
   add_custom_command(OUTPUT ${output} DEPENDS ${objects} VERBATIM
-    COMMAND ${arg_COMPILER} --target=amdgcn-amd-amdhsa -mcpu=${arg_TARGET} -nogpulib
+    COMMAND ${arg_COMPILER} --target=amdgcn-amd-amdhsa -mcpu=${arg_TARGET}
             ${objects} -o ${output}
     COMMENT "Linking code object ${output_name}")
 endfunction()

@@ -5,6 +5,7 @@ add_library(barewave_formats OBJECT ${format_sources})
 barewave_sources(driver_sources kfd loader device memory queue graph fault profile)
 add_library(barewave_driver OBJECT ${driver_sources} error.cpp)
 target_include_directories(barewave_driver SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
+target_include_directories(barewave_driver PUBLIC ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(barewave_driver PRIVATE MSGPACK_NO_BOOST)
 target_link_libraries(barewave_driver PUBLIC
   barewave_hsakmt PkgConfig::drm PkgConfig::elf PkgConfig::zstd PkgConfig::zlib

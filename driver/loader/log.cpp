@@ -7,7 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "../../kernels/barewave/device/layouts.h"
+#include <barewave/device/layouts.h>
+
 #include "arch/bits.hpp"
 #include "loader/printf.hpp"
 
@@ -33,8 +34,8 @@ std::string format_record(std::span<const std::uint64_t> body) {
 }  // namespace
 
 Log::Log(std::span<std::byte> memory, std::uint64_t counters)
-    : header_(new(memory.data())
-                  bw_log{.magic = BW_LOG_MAGIC, .counters = counters, .ring_bytes = log_ring_bytes}),
+    : header_(new(memory.data()) bw_log{
+          .magic = BW_LOG_MAGIC, .counters = counters, .ring_bytes = log_ring_bytes}),
       ring_(reinterpret_cast<std::uint64_t*>(header_ + 1)) {}
 
 std::uint64_t& Log::word_at(std::uint64_t position) {
@@ -94,7 +95,7 @@ void Log::recover() {
     position_ += word_bytes;
   }
   std::ranges::fill(header_->assertions, bw_assertion{});
-  header_->first_assertion += BW_LOG_ASSERTIONS;
+  header_->first_assertion += std::uint64_t{1} << 32;  // Past every wave that asked for a slot.
   std::atomic_ref(header_->consumed).store(position_, std::memory_order_release);
 }
 

@@ -5,7 +5,7 @@
 #include <msgpack/object.hpp>
 #include <msgpack/unpack.hpp>
 
-#include "../../kernels/barewave/device/layouts.h"
+#include <barewave/device/layouts.h>
 
 #include "arch/target.hpp"
 #include "loader/bytes.hpp"

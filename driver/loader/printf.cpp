@@ -6,11 +6,10 @@
 #include <cstdio>
 #include <optional>
 
+#include <barewave/device/layouts.h>
+
 namespace barewave::loader {
 namespace {
-
-/// What may stand between % and the conversion. The device header skips the same characters.
-constexpr std::string_view modifiers = "-+ #0123456789.*hljztL";
 
 /// The most that a width or precision is taken to be.
 constexpr int max_width = 1024;
@@ -35,7 +34,8 @@ class Formatter {
     for (std::string_view rest = next_string(); !rest.empty();) {
       text += take_front(rest, rest.find('%'));
       if (rest.empty()) break;
-      const std::size_t last = std::min(rest.find_first_not_of(modifiers, 1), rest.size());
+      const std::size_t last =
+          std::min(rest.find_first_not_of(BW_FORMAT_MODIFIERS, 1), rest.size());
       const std::string_view directive = take_front(rest, last + 1);
       text += convert(directive.substr(1)).value_or(std::string(directive));
     }
@@ -79,7 +79,8 @@ class Formatter {
     const auto print = [&](const std::string& conversion, auto value) {
       const std::string format = "%" + flags + "*.*" + conversion;
       std::string text(2 * max_width, '\0');
-      const int size = std::snprintf(text.data(), text.size(), format.c_str(), width, precision, value);
+      const int size =
+          std::snprintf(text.data(), text.size(), format.c_str(), width, precision, value);
       return text.substr(0, static_cast<std::size_t>(std::max(size, 0)));
     };
     const std::string conversion(directive);
@@ -92,10 +93,12 @@ class Formatter {
       case 'u':
       case 'x':
       case 'X':
-        return print("ll" + conversion, static_cast<unsigned long long>(high_aligned >> unused_bits));
+        return print("ll" + conversion,
+                     static_cast<unsigned long long>(high_aligned >> unused_bits));
       case 'c': return print("c", static_cast<int>(*argument));
       case 'p': return print("p", reinterpret_cast<void*>(*argument));
-      case 's': return print("s", std::string(next_string().substr(0, max_width)).c_str());
+      case 's':
+        return print("s", std::string(next_string().substr(0, BW_LOG_STRING_BYTES)).c_str());
       default:
         if (conversion.find_first_of("aAeEfFgG") == std::string::npos) return std::nullopt;
         return print(conversion, std::bit_cast<double>(*argument));

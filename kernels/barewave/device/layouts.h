@@ -14,8 +14,10 @@
 
 #define BW_LOG_ASSERTIONS 8
 #define BW_ASSERTION_TEXT_BYTES 256
-/// The most that is kept of a string printed with %s, its terminator included.
+/// The most that is kept of a string printed with %s.
 #define BW_LOG_STRING_BYTES 1024
+/// What may stand between % and the conversion.
+#define BW_FORMAT_MODIFIERS "-+ #0123456789.*hljztL"
 
 struct bw_log_counters {
   uint64_t claimed;     ///< The position after the last record. Positions never wrap.
@@ -49,5 +51,29 @@ struct bw_log {
 /// half, and this tag of its position in the high half. Then come the number of arguments and
 /// each argument, as 64-bit words; the format; and the string of each %s, all terminated.
 #define BW_LOG_TAG(position) ((uint32_t)(position) ^ 0xB10C0001U)
+
+/// The room for one child's arguments, hidden ones included.
+#define BW_CHILD_KERNARG_BYTES 512
+
+struct bw_child_counters {
+  uint64_t claimed;    ///< Packets that some work-item has taken.
+  uint64_t published;  ///< Packets whose doorbell has been rung, which happens in order.
+};
+
+/// An AQL queue that only kernels write to. It lies in uncached system memory, and all but the
+/// last two fields are GPU addresses.
+struct bw_child_queue {
+  uint64_t ring;
+  uint64_t write_index;
+  uint64_t read_index;
+  uint64_t doorbell;
+  uint64_t kernargs;  ///< BW_CHILD_KERNARG_BYTES for each packet, uncached.
+  uint64_t counters;  ///< A bw_child_counters in VRAM, which starts at zero.
+  /// The amd_signal_t that every packet names. It starts at zero and each completion subtracts 1,
+  /// so all children are done if its negation, read first, equals the write index.
+  uint64_t signal;
+  uint32_t packets;        ///< A power of two.
+  uint32_t private_bytes;  ///< The scratch that the queue has for each work-item.
+};
 
 // NOLINTEND(readability-identifier-naming)

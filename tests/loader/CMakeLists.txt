@@ -1,0 +1,15 @@
+barewave_add_test(loader_test barewave_internal)
+target_compile_definitions(loader_test PRIVATE FIXTURES="${CMAKE_CURRENT_BINARY_DIR}")
+
+function(add_fixture name)
+  barewave_add_code_object(${name} ${ARGN})
+  target_sources(loader_test PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/${name})
+endfunction()
+
+add_fixture(mixed.co TARGET gfx1100 SOURCES data.c parameters.cl names.hip plain.s)
+add_fixture(version4.co TARGET gfx1100 SOURCES logging.c OPTIONS -mcode-object-version=4)
+add_fixture(logging.co TARGET gfx1100 SOURCES logging.c)
+add_fixture(unoptimised.co TARGET gfx1100 SOURCES data.c OPTIONS -O0)
+add_fixture(generic.co TARGET gfx11-generic SOURCES data.c)
+add_fixture(gfx1030.co TARGET gfx1030 SOURCES data.c)
+barewave_add_kernels(loader_test NAME bundle SOURCES data.c TARGETS gfx1100 gfx1201)
