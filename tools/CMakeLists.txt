@@ -1,7 +1,7 @@
 barewave_sources(sources . *)
-add_executable(barewave_command ${sources})
+add_executable(barewave_command ${sources} ${PROJECT_SOURCE_DIR}/sim/machine/options.cpp)
 set_target_properties(barewave_command PROPERTIES OUTPUT_NAME barewave)
-target_include_directories(barewave_command PRIVATE .)
+target_include_directories(barewave_command PRIVATE . ${PROJECT_SOURCE_DIR}/sim)
 target_link_libraries(barewave_command PRIVATE barewave fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 target_compile_definitions(barewave_command PRIVATE

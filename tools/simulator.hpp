@@ -2,8 +2,13 @@
 #pragma once
 
 #include <string>
+#include <vector>
 
 #include "command.hpp"
+
+namespace sim {
+struct Options;
+}
 
 namespace barewave::tools {
 
@@ -23,5 +28,12 @@ class SimOption {
  private:
   std::string target_;
 };
+
+/// A machine with these GPUs, and the seed that the environment gives.
+sim::Options machine_with(const std::vector<std::string>& targets);
+
+/// Replaces this process with a program on a new simulated machine. If the program cannot be
+/// started, says why and returns the status that a shell would.
+int execute_on(sim::Options machine, const std::vector<std::string>& command);
 
 }  // namespace barewave::tools

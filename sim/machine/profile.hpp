@@ -42,6 +42,7 @@ struct Profile {
   std::uint32_t memory_bus_bits;
   std::uint32_t engine_mhz;
   bool integrated;
+  std::uint32_t external_revision;  ///< With the family, how Mesa and ROCr tell the dies apart.
 
   constexpr std::uint32_t arrays() const { return shader_engines * arrays_per_engine; }
 
@@ -60,16 +61,16 @@ struct Profile {
 
 // clang-format off
 inline constexpr std::array<Profile, 9> profiles{{
-//  name       version generation           GC          device  rev   SE SA CU/SA CUs VGPRs    L2  SDMA VRAM   bus  MHz   iGPU
-  {"gfx1100", 110000, Generation::gfx11,   {11, 0, 0}, 0x744c, 0xc8, 6, 2, 8,    96, 0x60000, 24, 2,   24560, 384, 2482, false},
-  {"gfx1101", 110001, Generation::gfx11,   {11, 0, 3}, 0x747e, 0xc8, 3, 2, 10,   60, 0x60000, 16, 2,   16368, 256, 2254, false},
-  {"gfx1102", 110002, Generation::gfx11,   {11, 0, 2}, 0x7489, 0x00, 2, 2, 8,    28, 0x40000, 8,  2,   8176,  128, 1700, false},
-  {"gfx1103", 110003, Generation::gfx11,   {11, 0, 1}, 0x15bf, 0xc1, 1, 2, 6,    12, 0x40000, 4,  1,   4096,  128, 2700, true},
-  {"gfx1150", 110500, Generation::gfx11_5, {11, 5, 0}, 0x150e, 0xc1, 1, 2, 8,    16, 0x40000, 4,  1,   4096,  128, 2900, true},
-  {"gfx1151", 110501, Generation::gfx11_5, {11, 5, 1}, 0x1586, 0xc1, 2, 2, 10,   40, 0x60000, 8,  1,   16384, 256, 2900, true},
-  {"gfx1200", 120000, Generation::gfx12,   {12, 0, 0}, 0x7590, 0xc0, 2, 2, 8,    32, 0x60000, 16, 2,   16304, 128, 2700, false},
-  {"gfx1201", 120001, Generation::gfx12,   {12, 0, 1}, 0x7550, 0xc0, 4, 2, 8,    64, 0x60000, 32, 2,   16304, 256, 2400, false},
-  {"gfx1036", 100306, Generation::gfx10,   {10, 3, 6}, 0x164e, 0xc1, 1, 1, 2,    2,  0x40000, 2,  1,   512,   128, 2200, true},
+//  name       version generation           GC          device  rev   SE SA CU/SA CUs VGPRs    L2  SDMA VRAM   bus  MHz   iGPU   die
+  {"gfx1100", 110000, Generation::gfx11,   {11, 0, 0}, 0x744c, 0xc8, 6, 2, 8,    96, 0x60000, 24, 2,   24560, 384, 2482, false, 0x01},
+  {"gfx1101", 110001, Generation::gfx11,   {11, 0, 3}, 0x747e, 0xc8, 3, 2, 10,   60, 0x60000, 16, 2,   16368, 256, 2254, false, 0x20},
+  {"gfx1102", 110002, Generation::gfx11,   {11, 0, 2}, 0x7489, 0x00, 2, 2, 8,    28, 0x40000, 8,  2,   8176,  128, 1700, false, 0x10},
+  {"gfx1103", 110003, Generation::gfx11,   {11, 0, 1}, 0x15bf, 0xc1, 1, 2, 6,    12, 0x40000, 4,  1,   4096,  128, 2700, true,  0x01},
+  {"gfx1150", 110500, Generation::gfx11_5, {11, 5, 0}, 0x150e, 0xc1, 1, 2, 8,    16, 0x40000, 4,  1,   4096,  128, 2900, true,  0x01},
+  {"gfx1151", 110501, Generation::gfx11_5, {11, 5, 1}, 0x1586, 0xc1, 2, 2, 10,   40, 0x60000, 8,  1,   16384, 256, 2900, true,  0xc1},
+  {"gfx1200", 120000, Generation::gfx12,   {12, 0, 0}, 0x7590, 0xc0, 2, 2, 8,    32, 0x60000, 16, 2,   16304, 128, 2700, false, 0x40},
+  {"gfx1201", 120001, Generation::gfx12,   {12, 0, 1}, 0x7550, 0xc0, 4, 2, 8,    64, 0x60000, 32, 2,   16304, 256, 2400, false, 0x50},
+  {"gfx1036", 100306, Generation::gfx10,   {10, 3, 6}, 0x164e, 0xc1, 1, 1, 2,    2,  0x40000, 2,  1,   512,   128, 2200, true,  0x01},
 }};
 // clang-format on
 

@@ -1,0 +1,12 @@
+#include "error.hpp"
+
+#include <fmt/core.h>
+
+namespace sim::kfd {
+
+void not_simulated(std::string_view request) {
+  fmt::print(stderr, "barewave sim: {} is not simulated\n", request);
+  fail(ENOSYS);
+}
+
+}  // namespace sim::kfd

@@ -1,0 +1,89 @@
+#include "process.hpp"
+
+#include <pthread.h>
+
+#include <atomic>
+
+#include "machine/options.hpp"
+#include "peers.hpp"
+#include "render_node.hpp"
+
+namespace sim::kfd {
+namespace {
+
+std::mutex creation;
+std::atomic<Process*> this_process;
+
+/// A child has none of its parent's threads, so it must neither use nor destroy the parent's state.
+void abandon_parent() {
+  static auto* const ancestors = new std::vector<Process*>;  // Keeps leak checkers quiet.
+  ancestors->push_back(this_process.exchange(nullptr));
+  peers::leave();
+  creation.unlock();
+}
+
+GpuOptions gpu_options(const Card& card) {
+  return {.strict = options().strict, .seed = options().seed, .pcie_atomics = card.pcie_atomics()};
+}
+
+}  // namespace
+
+Device::Device(const Card& own_card, Interrupts& interrupts)
+    : card(own_card),
+      gpu(card.profile, gpu_options(card),
+          [this, &interrupts](const Interrupt& interrupt) { interrupts.raise(*this, interrupt); }) {
+}
+
+AddressSpace& Device::address_space() const {
+  require(acquired != nullptr, ENODEV);
+  return acquired->address_space;
+}
+
+kfd_process_device_apertures Device::apertures() const {
+  constexpr std::uint64_t lds = std::uint64_t{1} << 48;
+  constexpr std::uint64_t scratch = std::uint64_t{2} << 48;
+  constexpr std::uint64_t last_byte = 0xFFFFFFFF;
+  return {.lds_base = lds,
+          .lds_limit = lds + last_byte,
+          .scratch_base = scratch,
+          .scratch_limit = scratch + last_byte,
+          .gpuvm_base = 0x10000,
+          .gpuvm_limit = (std::uint64_t{1} << 47) - 1,
+          .gpu_id = card.gpu_id()};
+}
+
+Process* Process::current() { return this_process; }
+
+Process& Process::get() {
+  if (Process* process = current()) return *process;
+  [[maybe_unused]] static const int watching_forks =
+      pthread_atfork([] { creation.lock(); }, [] { creation.unlock(); }, abandon_parent);
+  const std::lock_guard lock(creation);
+  if (current() == nullptr) {
+    auto process = std::make_unique<Process>();
+    for (const Card& card : cards()) process->devices.emplace_back(card, process->interrupts);
+    this_process = process.release();
+  }
+  return *current();
+}
+
+Device& Process::device(std::uint32_t gpu_id) {
+  for (Device& candidate : devices) {
+    if (candidate.card.gpu_id() == gpu_id) return candidate;
+  }
+  fail(EINVAL);
+}
+
+void suffer_reset(Process& process, Device& device) {
+  device.gpu.reset();
+  ++device.resets;
+  device.stopped = true;
+  process.events.gpu_reset(device.card.gpu_id());
+}
+
+void reset_gpu(Process& process, Device& device) {
+  suffer_reset(process, device);
+  peers::announce_reset(device.card);
+}
+
+}  // namespace sim::kfd

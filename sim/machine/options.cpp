@@ -1,0 +1,44 @@
+#include "options.hpp"
+
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <sstream>
+
+namespace sim {
+namespace {
+
+Options from_text(const std::string& text) {
+  Options options;
+  int obstacle = 0;
+  std::istringstream words(text);
+  words >> options.id >> options.seed >> options.strict >> options.small_bar >>
+      options.pcie_atomics >> options.kfd_minor >> options.vram_mib >> obstacle >> options.root;
+  options.obstacle = static_cast<Obstacle>(obstacle);
+  for (std::string name; words >> name;) {
+    if (const Profile* profile = find_profile(name)) options.gpus.push_back(profile);
+  }
+  return options;
+}
+
+}  // namespace
+
+std::string to_text(const Options& options) {
+  std::string text =
+      fmt::format("{} {} {:d} {:d} {:d} {} {} {} {:d}", options.id, options.seed, options.strict,
+                  options.small_bar, options.pcie_atomics, options.kfd_minor, options.vram_mib,
+                  static_cast<int>(options.obstacle), options.root);
+  for (const Profile* gpu : options.gpus) text += fmt::format(" {}", gpu->name);
+  return text;
+}
+
+const Options& options() {
+  // Never destroyed: the simulator's threads outlive the program's static destructors.
+  static const Options* const machine = [] {
+    const char* text = std::getenv(machine_variable);
+    return new Options(text ? from_text(text) : Options{.gpus = {profiles.data()}});
+  }();
+  return *machine;
+}
+
+}  // namespace sim
