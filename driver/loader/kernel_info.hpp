@@ -105,6 +105,7 @@ struct KernelInfo {
   std::uint32_t kernarg_alignment;  ///< A power of two from 16 to 256.
   std::vector<Argument> arguments;
   std::vector<HiddenArgument> hidden_arguments;
+  std::uint32_t hidden_end;  ///< Just past the last hidden argument of any kind; 0 if none.
 
   std::uint32_t max_group_items;
   std::optional<std::array<std::uint32_t, 3>> required_group;

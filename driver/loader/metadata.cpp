@@ -144,6 +144,7 @@ class KernelReader {
   }
 
   void read_hidden_argument(std::string_view kind, const Argument& argument) {
+    kernel_.hidden_end = std::max(kernel_.hidden_end, argument.offset + argument.size);
     if (const auto* known = std::ranges::find(hidden_kinds, kind, &HiddenKind::name);
         known != hidden_kinds.end()) {
       require_size(kind, argument, known->size);
@@ -155,6 +156,7 @@ class KernelReader {
       // The device header cannot tell versions apart, so version 4's shorter block is extended.
       const std::uint32_t offset = argument.offset + BW_LOG_ARGUMENT_OFFSET;
       kernel_.hidden_arguments.push_back({Hidden::log_buffer, offset, 8});
+      kernel_.hidden_end = std::max(kernel_.hidden_end, offset + 8);
       kernel_.kernarg_bytes = std::max(kernel_.kernarg_bytes, offset + 8);
     }
   }

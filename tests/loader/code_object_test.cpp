@@ -32,6 +32,7 @@ TEST(CodeObject, DescribesArguments) {
   EXPECT_EQ(hidden_offset(add, Hidden::block_count_x), 24U);
   EXPECT_EQ(hidden_offset(add, Hidden::group_size_y), 24U + 14);
   EXPECT_EQ(hidden_offset(add, Hidden::grid_dims), 24U + 64);
+  EXPECT_EQ(add.hidden_end, 24U + 66);
   EXPECT_EQ(add.kernarg_bytes, 24U + 256);
 }
 
