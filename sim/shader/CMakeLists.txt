@@ -2,3 +2,6 @@ barewave_sources(sources . decode execute)
 add_library(sim_shader STATIC ${sources})
 target_include_directories(sim_shader PUBLIC ..)
 target_link_libraries(sim_shader PRIVATE fmt::fmt)
+# The host must round each operation as it is written, and lane loops must become vector code.
+target_compile_options(sim_shader PRIVATE -ffp-contract=off -fno-math-errno -ftree-vectorize
+                       -Wno-psabi)

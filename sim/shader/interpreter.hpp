@@ -15,7 +15,7 @@ enum class Reason : u8 {
   budget,
   barrier,  // Run the rest of the workgroup; Wave::at_barrier() says when this wave can go on.
   sleep,
-  halted,  // Status::halted or Status::fatally_halted is set.
+  halted,  // See Wave::stopped_by_halt().
 
   ended,
 

@@ -1,4 +1,5 @@
-// Everything outside a wave and its workgroup. Calls come from the thread inside `run`.
+// Everything outside a wave and its workgroup. Calls come from the thread inside `run`, with the
+// wave's PC at the instruction that makes them.
 #pragma once
 
 #include <cstddef>

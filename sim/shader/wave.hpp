@@ -82,9 +82,9 @@ struct Mode {
 
 struct Status {
   bool privileged = false;
-  bool in_trap_handler = false;  // From enter_trap to s_rfe. HALT does not stop handler code.
+  bool in_trap_handler = false;  // From enter_trap to s_rfe.
   bool traps_enabled = false;
-  bool halted = false;
+  bool halted = false;  // Has no effect while the wave is privileged.
   bool fatally_halted = false;
   bool no_vgprs = false;  // Given back with MSG_DEALLOC_VGPRS.
   bool scratch_enabled = false;
@@ -124,7 +124,11 @@ struct Wave {
   void set_exec(u64 mask) { set_pair(sreg::exec, mask); }
 
   // True from reaching a barrier until the rest of the workgroup has.
-  bool at_barrier() const { return barriers_signalled > group->barriers_completed; }
+  bool at_barrier() const { return barriers_awaited > group->barriers_completed; }
+
+  bool stopped_by_halt() const {
+    return status.fatally_halted || (status.halted && !status.privileged);
+  }
 
   // In this generation's layout. A register that it lacks reads as zero.
   u32 read(HardwareRegister id) const;
@@ -153,7 +157,7 @@ struct Wave {
   u64 shared_aperture = u64{1} << 48;
   u64 private_aperture = u64{2} << 48;
 
-  u64 barriers_signalled = 0;
+  u64 barriers_awaited = 0;
   u64 cycles = 0;  // One per instruction.
   Scoreboard scoreboard;
 };

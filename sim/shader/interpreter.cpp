@@ -1,0 +1,93 @@
+#include "shader/interpreter.hpp"
+
+#include "shader/execute/context.hpp"
+#include "shader/execute/float_environment.hpp"
+#include "shader/rules.hpp"
+
+namespace sim::shader {
+namespace {
+
+bool had_no_effect(Reason reason) {
+  return reason >= Reason::trap && reason <= Reason::broken_rule;
+}
+
+// For a wave that asks to be stopped after some instructions.
+void execute_watched(Context& context, const Instruction& instruction) {
+  Wave& wave = context.wave;
+  const bool stepping = wave.mode.trap_after_instruction && !wave.status.in_trap_handler;
+  context.collect_float_flags();
+  context.raised = 0;
+  instruction.execute(context, instruction);
+  if (instruction.unit == Unit::valu || instruction.unit == Unit::salu) {
+    context.collect_float_flags();
+  } else {
+    take_float_flags();  // Whatever the port computed is not the wave's doing.
+  }
+  if (context.stopped) return;
+  if ((context.raised & wave.mode.maths_traps) != 0) {
+    context.stop(Reason::maths_exception);
+  } else if (stepping) {
+    wave.exceptions.after_instruction = true;
+    context.stop(Reason::single_step);
+  }
+}
+
+void execute(Context& context, const Instruction& instruction) {
+  Wave& wave = context.wave;
+  if (instruction.vgprs_needed > context.vgpr_count) [[unlikely]] {
+    report_missing_vgpr(context, instruction);
+    return;
+  }
+  if (context.strict && !check_waits(context, instruction)) return;
+  context.next_pc = instruction.end();
+  if (wave.mode.maths_traps != 0 || wave.mode.trap_after_instruction) [[unlikely]] {
+    execute_watched(context, instruction);
+  } else {
+    instruction.execute(context, instruction);
+  }
+}
+
+void run_until_stopped(Context& context, const Environment& environment, u64 budget) {
+  Wave& wave = context.wave;
+  Instruction* entry = nullptr;
+  Instruction** link = &entry;
+  for (; budget != 0; --budget) {
+    if (*link == nullptr || (*link)->address != wave.pc) [[unlikely]] {
+      *link = environment.code.find(wave, environment.port);
+      if (*link == nullptr) {
+        context.stop(Reason::vm_fault);
+        break;
+      }
+    }
+    Instruction& instruction = **link;
+    execute(context, instruction);
+    ++environment.counts.by_unit[static_cast<unsigned>(instruction.unit)];
+    ++wave.cycles;
+    if (context.stopped) [[unlikely]] {
+      context.result.pc = instruction.address;
+      if (!had_no_effect(context.result.reason)) wave.pc = context.next_pc;
+      return;
+    }
+    wave.pc = context.next_pc;
+    link = wave.pc == instruction.end() ? &instruction.next : &instruction.branch_target;
+  }
+  context.result.pc = wave.pc;
+}
+
+}  // namespace
+
+Stop run(Wave& wave, const Environment& environment, u64 budget) {
+  if (wave.stopped_by_halt()) return {.reason = Reason::halted, .pc = wave.pc};
+  if (wave.at_barrier() && !wave.status.in_trap_handler) {
+    return {.reason = Reason::barrier, .pc = wave.pc};
+  }
+
+  const CleanFloatEnvironment float_environment(wave.mode);
+  Context context(wave, environment.port, environment.strict);
+  run_until_stopped(context, environment, budget);
+  context.collect_float_flags();
+  if (context.code_is_stale) environment.code.invalidate();
+  return std::move(context.result);
+}
+
+}  // namespace sim::shader

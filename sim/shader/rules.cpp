@@ -1,0 +1,62 @@
+#include "shader/rules.hpp"
+
+#include <fmt/core.h>
+
+namespace sim::shader {
+namespace {
+
+void report(Context& context, const char* rule, std::string text) {
+  context.stop(Reason::broken_rule);
+  context.result.rule = rule;
+  context.result.text = std::move(text);
+}
+
+std::string register_name(RegisterRange where) {
+  if (where.is_vector()) return fmt::format("v{}", (where.first - RegisterRange::first_vgpr) / 2);
+  const unsigned index = where.first / 2;
+  if (index < sreg::vcc) return fmt::format("s{}", index);
+  if (index < sreg::ttmp) return "vcc";
+  if (index < sreg::null) return fmt::format("ttmp{}", index - sreg::ttmp);
+  return index == sreg::m0 ? "m0" : "exec";
+}
+
+const char* wait_for(Stream stream, Generation generation) {
+  if (generation != Generation::gfx12) {
+    return stream == Stream::vector_load ? "s_waitcnt vmcnt" : "s_waitcnt lgkmcnt";
+  }
+  if (stream == Stream::vector_load) return "s_wait_loadcnt";
+  return stream == Stream::lds ? "s_wait_dscnt" : "s_wait_kmcnt";
+}
+
+}  // namespace
+
+void report_missing_vgpr(Context& context, const Instruction& instruction) {
+  const std::string cause =
+      context.wave.status.no_vgprs
+          ? "has given its VGPRs back (STATUS.NO_VGPRS)"
+          : fmt::format("has only {} VGPRs; raise RSRC1.VGPRS", context.vgpr_count);
+  report(context, "vgpr-range",
+         fmt::format("{} at {:#x} uses v{}, but the wave {}", instruction.name(),
+                     instruction.address, instruction.vgprs_needed - 1, cause));
+}
+
+void report_scratch_overrun(Context& context, const Instruction& instruction, u32 offset) {
+  report(context, "scratch-range",
+         fmt::format("{} at {:#x} writes private byte {}, but each lane has {}; raise "
+                     "TMPRING_SIZE.WAVESIZE or the stack size",
+                     instruction.name(), instruction.address, offset,
+                     context.wave.scratch_bytes_per_lane));
+}
+
+void report_missing_wait(Context& context, const Instruction& instruction,
+                         const Scoreboard::Hazard& hazard) {
+  const bool unordered = hazard.stream == Stream::scalar_load;
+  report(context, "memory-wait",
+         fmt::format("{} at {:#x} uses {} before the instruction at {:#x} has written it; put {} "
+                     "between them{}",
+                     instruction.name(), instruction.address, register_name(hazard.where),
+                     hazard.issued_at, wait_for(hazard.stream, context.wave.generation),
+                     unordered ? ", with a count of 0, as scalar loads return in any order" : ""));
+}
+
+}  // namespace sim::shader
