@@ -82,30 +82,22 @@ struct Division {
   static constexpr int widest_exponent_gap = is_double ? 768 : 96;
   static constexpr int tiny_numerator = is_double ? 53 : 23;
 
-  static bool quotient_is_tiny(T numerator, T denominator) {
-    if (is_infinite(numerator) || is_infinite(denominator)) return false;
-    if (is_nan(numerator) || is_nan(denominator)) return false;
-    const long double smallest_normal = std::numeric_limits<T>::min();
-    return std::abs(numerator) < std::abs(denominator) * smallest_normal;
-  }
-
   static WithBit<T> prescale(T value, T denominator, T numerator) {
-    const auto only = [value](T operand, int power) {
-      return to_bits(value) == to_bits(operand) ? scale(value, power) : value;
-    };
+    const int gap = biased_exponent(numerator) - biased_exponent(denominator);
+    const bool lopsided = std::abs(gap) >= widest_exponent_gap;
+    const bool tiny_reciprocal = biased_exponent(denominator) >= 2 * Layout<T>::bias - 1;
     if (is_zero(numerator) || is_zero(denominator)) {
-      return {from_bits<T>(Layout<T>::default_nan), false};
+      return {from_bits<T>(Layout<T>::default_nan), lopsided};
     }
-    if (biased_exponent(numerator) - biased_exponent(denominator) >= widest_exponent_gap) {
-      return {only(denominator, step), true};
-    }
-    if (biased_exponent(denominator) == 0) return {scale(value, step), false};
-    const bool tiny_reciprocal = quotient_is_tiny(1, denominator);
-    if (quotient_is_tiny(numerator, denominator)) {
-      return {tiny_reciprocal ? only(denominator, -step) : only(numerator, step), true};
+    if (lopsided) {
+      const T scaled_operand = gap > 0 || tiny_reciprocal ? denominator : numerator;
+      if (to_bits(value) != to_bits(scaled_operand)) return {value, true};
+      return {scale(value, tiny_reciprocal ? -step : step), true};
     }
     if (tiny_reciprocal) return {scale(value, -step), false};
-    return {biased_exponent(numerator) <= tiny_numerator ? scale(value, step) : value, false};
+    const bool tiny =
+        biased_exponent(denominator) == 0 || biased_exponent(numerator) <= tiny_numerator;
+    return {tiny ? scale(value, step) : value, false};
   }
 
   // A quotient that becomes denormal must be rounded only once.

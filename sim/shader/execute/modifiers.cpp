@@ -33,7 +33,13 @@ void change_floats(Type type, LaneResults& values, u32 lanes, Change change) {
   if (type == Type::f64) change_values<double>(values, lanes, change);
 }
 
-// The output modifier knows neither denormals nor negative zero.
+// The output modifier knows neither denormals nor negative zero, so hardware ignores it where
+// MODE asks for them.
+bool allows_output_scale(const Wave& wave, Type type) {
+  const bool ieee = wave.mode.ieee && wave.generation != Generation::gfx12;
+  return !ieee && !bit(mode_field(wave.mode, type, 4), static_cast<unsigned>(Side::output));
+}
+
 template <class T>
 T scaled(T value, OutputScale scale) {
   constexpr std::array<float, 4> factors{1, 2, 4, 0.5};
@@ -87,7 +93,8 @@ u32 run_with_float_mode(const Wave& wave, const Instruction& instruction, const 
 
   const RoundingScope rounding(static_cast<Rounding>(mode_field(wave.mode, type, 0)));
   const u32 mask = instruction.kernel(in, &out);
-  if (const OutputScale scale = instruction.output_scale; scale != OutputScale::none) {
+  const OutputScale scale = instruction.output_scale;
+  if (scale != OutputScale::none && allows_output_scale(wave, type)) {
     change_floats(type, out, in.active, [scale](auto value) { return scaled(value, scale); });
   }
   if (instruction.clamp) {
