@@ -10,21 +10,9 @@
 
 #include "check/report.hpp"
 #include "engines/gpu.hpp"
+#include "memory/cache_actions.hpp"
 
 namespace sim {
-
-/// What a cache control packet asks for, whichever layout it came in.
-struct CacheActions {
-  bool invalidate_instruction = false;
-  bool invalidate_scalar = false;
-  bool invalidate_vector = false;
-  bool invalidate_l1 = false;
-  bool invalidate_l2 = false;
-  bool write_back_l2 = false;
-
-  /// From GCR_CNTL as ACQUIRE_MEM and SDMA's GCR packet lay it out: GLI_INV in 1:0, GL2_WB in 15.
-  static CacheActions from_gcr(std::uint32_t gcr);
-};
 
 /// A processor's view of its queue and of the GPU. An access that faults throws VmFault, which the
 /// processor lets pass.
@@ -88,6 +76,11 @@ class Engine {
   /// Handles packets until one has to wait, the ring is empty or about a millisecond has gone.
   /// Never blocks. Returns whether anything was done.
   virtual bool step() = 0;
+
+  /// Whether it has taken packets from the ring that it has not finished.
+  virtual bool holds_packets() const { return false; }
+  /// Whether it waits for waves in a way that preemption cannot interrupt.
+  virtual bool blocks_preemption() const { return false; }
 };
 
 std::unique_ptr<Engine> make_sdma_engine(Channel& channel);

@@ -142,7 +142,7 @@ class Gpu {
 
   /// Runs a DRM job's indirect buffer on the kernel's compute ring, to its end. `memory` is the
   /// job's own address space. A reserved VMID also points the SPM ring there.
-  /// Returns false if the job faulted.
+  /// Returns false if the job faulted or hung.
   bool run_drm_job(std::span<const Mapping> memory, std::uint64_t address, std::uint32_t dwords,
                    bool reserved_vmid);
   /// Call before that host memory goes away: the range is one of the DRM address space.

@@ -17,6 +17,7 @@ struct Mapping {
   bool uncached = false;    ///< MTYPE_UC: accesses go past L2.
   bool vram = false;        ///< This GPU's own memory. Anything else is across PCIe.
   bool host_visible = true;
+  bool doorbell = false;  ///< A kernel that stores here hands work to a queue.
 };
 
 /// Who made an access, as the fault status register names them.

@@ -1,0 +1,82 @@
+// Executes PM4 packets for a queue, whether they come from its ring or from an indirect buffer.
+#pragma once
+
+#include <vector>
+
+#include "engines/compute_registers.hpp"
+
+namespace sim {
+
+/// The dwords of the packet that starts with this header, or 1 if it is no header.
+u32 pm4_packet_dwords(u32 header);
+
+class Pm4Processor {
+ public:
+  explicit Pm4Processor(Queue& queue) : queue_(queue), registers_(queue) {}
+
+  /// Whether it is in the middle of a packet or an indirect buffer.
+  bool is_busy() const { return has_packet_ || buffer_dwords_ != 0; }
+  bool waits_for_partial_flush() const { return in_partial_flush_; }
+
+  /// Takes one whole packet, when it is not busy.
+  void accept(std::span<const u32> packet);
+
+  /// Takes an indirect buffer instead.
+  void call(u64 address, u32 dwords) {
+    buffer_ = address;
+    buffer_dwords_ = dwords;
+  }
+
+  /// Executes one packet while it is busy. False if that has to wait.
+  bool step();
+
+  ComputeRegisters& registers() { return registers_; }
+
+ private:
+  using Body = std::span<const u32>;
+
+  struct PacketType {
+    const char* name = nullptr;
+    u32 min_dwords = 0;  // Of the body.
+    u32 max_dwords = 0;
+    bool (Pm4Processor::*execute)(Body) = nullptr;  // Null if it is not simulated.
+  };
+
+  static const PacketType& packet_type(u32 opcode);
+
+  bool fetch_from_buffer();
+  bool execute();
+  bool malformed(std::string what, std::string fix);
+  bool is_aligned(u64 address, u32 bytes);
+  void write_register(u32 address, u32 value);
+  bool launch(const Dimensions& grid, u32 initiator);
+  bool poll(u32 control, u64 address, u64 value, u64 reference, u64 mask);
+
+  // Each returns false to be called again later.
+  bool nop(Body body);
+  bool set_sh_reg(Body body);
+  bool set_uconfig_reg(Body body);
+  bool dispatch_direct(Body body);
+  bool dispatch_indirect(Body body);
+  bool indirect_buffer(Body body);
+  bool event_write(Body body);
+  bool acquire_mem(Body body);
+  bool release_mem(Body body);
+  bool wait_reg_mem(Body body);
+  bool wait_reg_mem64(Body body);
+  bool write_data(Body body);
+  bool copy_data(Body body);
+  bool atomic_mem(Body body);
+  bool dma_data(Body body);
+
+  Queue& queue_;
+  ComputeRegisters registers_;
+  std::vector<u32> packet_;
+  bool has_packet_ = false;
+  u64 buffer_ = 0;  // What is left of the indirect buffer.
+  u32 buffer_dwords_ = 0;
+  bool in_partial_flush_ = false;
+  Tick poll_failed_at_ = 0;
+};
+
+}  // namespace sim
