@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <map>
+#include <algorithm>
 #include <memory>
 #include <stdexcept>
 
@@ -64,6 +64,15 @@ sim::Options machine_from(const Settings& settings) {
   return machine;
 }
 
+/// The parser reads a word in brackets as a list, so what follows "--" is taken from the source.
+std::vector<std::string> program_of(const Settings& settings) {
+  const std::vector<std::string> words = own_command_line();
+  const auto separator = std::ranges::find(words, "--");
+  const bool starts_program =
+      words.end() - separator > 1 && separator[1] == settings.command.front();
+  return starts_program ? std::vector(separator + 1, words.end()) : settings.command;
+}
+
 Action declare(Options& options) {
   const auto settings = std::make_shared<Settings>();
   options.optional("--gpu", &settings->targets,
@@ -79,7 +88,7 @@ Action declare(Options& options) {
                    "Keep the GPUs out of reach: no-module, no-kfd, no-devices or no-permission");
   options.flag("--no-root", &settings->no_root, "Refuse access to debugfs");
   options.required("program", &settings->command, "The program and its arguments, after --");
-  return [settings] { return execute_on(machine_from(*settings), settings->command); };
+  return [settings] { return execute_on(machine_from(*settings), program_of(*settings)); };
 }
 
 const Registration registration({

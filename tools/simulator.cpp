@@ -20,14 +20,6 @@ namespace fs = std::filesystem;
 
 fs::path own_executable() { return fs::read_symlink("/proc/self/exe"); }
 
-std::vector<std::string> own_command_line() {
-  std::ifstream file("/proc/self/cmdline");
-  std::vector<std::string> words;
-  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
-  words.at(0) = own_executable();
-  return words;
-}
-
 void add_to_variable(const char* name, const std::string& item) {
   const char* present = std::getenv(name);
   const std::string list = present != nullptr ? present : "";
@@ -83,6 +75,14 @@ void SimOption::enter() const {
   sim::Options machine = machine_with({target_});
   if (simulated() && sim::options().gpus == machine.gpus) return;
   std::exit(execute_on(std::move(machine), own_command_line()));
+}
+
+std::vector<std::string> own_command_line() {
+  std::ifstream file("/proc/self/cmdline");
+  std::vector<std::string> words;
+  for (std::string word; std::getline(file, word, '\0');) words.push_back(word);
+  words.at(0) = own_executable();
+  return words;
 }
 
 sim::Options machine_with(const std::vector<std::string>& targets) {

@@ -29,6 +29,9 @@ class SimOption {
   std::string target_;
 };
 
+/// The words that this process was started with, as they were given.
+std::vector<std::string> own_command_line();
+
 /// A machine with these GPUs, and the seed that the environment gives.
 sim::Options machine_with(const std::vector<std::string>& targets);
 

@@ -84,7 +84,8 @@ Mapping Buffer::mapping_for(const Card& viewer, std::uint64_t address) const {
       .host = pages ? pages->data() : reinterpret_cast<std::byte*>(user_address),
       .uncached = placement.uncached || registers || (placement.coherent && coherent_is_uncached),
       .vram = placement.domain == Domain::vram && &viewer == &card,
-      .host_visible = placement.cpu_access};
+      .host_visible = placement.cpu_access,
+      .doorbell = placement.domain == Domain::doorbells};
 }
 
 std::shared_ptr<Buffer> make_buffer(const Card& card, const Placement& placement,
