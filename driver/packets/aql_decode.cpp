@@ -20,13 +20,13 @@ enum class VendorFormat { pm4 = 1, barrier_value = 2 };
 Type type_of(std::uint32_t header) { return static_cast<Type>(header_type.get(header)); }
 
 std::string ordering(PacketReader& reader) {
-  reader.bits("header", 0, {15, 0});
+  const auto header = reader.bits("header", 0, {15, 0});
   reader.bits("type", 0, header_type);
   const bool barrier = reader.bits("barrier", 0, {8}) != 0;
   const auto acquire = reader.bits("acquire_scope", 0, {10, 9});
   const auto release = reader.bits("release_scope", 0, {12, 11});
   const auto scopes = {"none", "agent", "system"};
-  return fmt::format("{}acquire {}, release {}", barrier ? "barrier, " : "",
+  return fmt::format("header {:#x}: {}acquire {}, release {}", header, barrier ? "barrier, " : "",
                      choose(scopes, acquire), choose(scopes, release));
 }
 

@@ -76,9 +76,9 @@ TEST(Pm4, SaysWhatIsWrongAndGoesOn) {
 TEST(Aql, ReadsEachKindOfPacket) {
   EXPECT_EQ(aql({0x10d02, 0x10040, 1, 256, 1, 1, 0, 512, 0x1000, 0, 0x2000}).summary,
             "256 x 1 x 1 work-items in groups of 64 x 1 x 1, kernel object 0x1000, arguments at "
-            "0x2000, 512 bytes of LDS; barrier, acquire system, release agent");
+            "0x2000, 512 bytes of LDS; header 0xd02: barrier, acquire system, release agent");
   EXPECT_EQ(aql({5, 0, 0x40, 0, 0x80}).summary,
-            "waits for signal 0x40 or 0x80; acquire none, release none");
+            "waits for signal 0x40 or 0x80; header 0x5: acquire none, release none");
   EXPECT_EQ(aql({0x10000, 0xc0023f00, 0x3000, 0, 0x800008}).find("dwords"), 8U);
   EXPECT_EQ(aql({0x20000, 0, 0x40, 0, 1}).name, "BARRIER_VALUE");
   EXPECT_EQ(decode_aql(Dwords(48, 1)).at(0).summary, "3 empty slots");

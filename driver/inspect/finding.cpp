@@ -1,0 +1,72 @@
+#include "inspect/finding.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <map>
+
+namespace barewave::inspect {
+
+void Finding::add(std::string name, std::string_view text) {
+  if (!text.empty()) facts.push_back({std::move(name), std::string(text)});
+}
+
+void Finding::add_number(std::string name, std::optional<std::uint64_t> number) {
+  if (number) add(std::move(name), *number);
+}
+
+void Finding::add_hex(std::string name, std::optional<std::uint64_t> number) {
+  if (number) add(std::move(name), Hex{*number});
+}
+
+void Finding::add_detail(std::string line) {
+  if (!line.empty()) details.push_back(std::move(line));
+}
+
+void Finding::add_hint(std::string_view line) {
+  if (!line.empty()) hints.emplace_back(line);
+}
+
+void arrange(std::vector<Finding>& findings) {
+  const auto by_rank = [](const Finding& finding) {
+    return std::pair(finding.rank, finding.where.first_line);
+  };
+  const auto best = std::ranges::min_element(findings, {}, by_rank);
+  std::rotate(findings.begin(), best, best + 1);
+
+  // A multimap keeps equal keys in order, as findings with no line need.
+  std::multimap<std::pair<Rank, std::size_t>, Finding> rest;
+  for (auto& finding : std::span(findings).subspan(1)) {
+    const std::pair key(std::max(finding.rank, Rank::other_cause), finding.where.first_line);
+    rest.emplace(key, std::move(finding));
+  }
+  findings.resize(1);
+  for (auto& [key, finding] : rest) findings.push_back(std::move(finding));
+}
+
+List& List::add(std::string_view part) {
+  if (!text_.empty() && !part.empty()) text_ += separator_;
+  text_ += part;
+  return *this;
+}
+
+List& List::add(std::string_view label, std::optional<std::uint64_t> number) {
+  return number ? add(fmt::format("{} {}", label, *number)) : *this;
+}
+
+List& List::add_hex(std::string_view label, std::optional<std::uint64_t> number) {
+  return number ? add(fmt::format("{} {:#x}", label, *number)) : *this;
+}
+
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+std::string sentence(std::string text) {
+  if (text.empty()) return text;
+  text.front() = static_cast<char>(std::toupper(static_cast<unsigned char>(text.front())));
+  return text + '.';
+}
+
+}  // namespace barewave::inspect

@@ -1,0 +1,111 @@
+// What the readers produce, whether from a paste or from a live GPU.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include <barewave/decode.hpp>
+#include <barewave/registers.hpp>
+
+namespace barewave::inspect {
+
+/// A number that reads best in hex: an address, a mask or a code.
+struct Hex {
+  std::uint64_t value;
+};
+
+struct Fact {
+  std::string name;
+  std::variant<bool, std::uint64_t, std::int64_t, Hex, std::string> value;
+};
+
+struct RegisterValue {
+  Register layout;
+  std::uint32_t value;
+};
+
+/// How well a finding explains a failure, best first. The best one opens the report.
+enum class Rank {
+  fault,          ///< The GPU's own account of what went wrong.
+  runtime_error,  ///< The runtime's account, which says less.
+  hang,           ///< Something stopped answering, for no stated reason.
+  other_cause,    ///< A later fault, or a fragment of an earlier one.
+  aftermath,
+  overview,  ///< Sums up the state that follows.
+  state,
+};
+
+/// Where a finding and its repeats are in the input. Lines count from 1; live views have none.
+struct Occurrences {
+  std::size_t first_line = 0;
+  std::size_t last_line = 0;
+  std::size_t count = 1;
+};
+
+struct Finding {
+  std::string kind;  ///< "page_fault"
+  Rank rank = Rank::state;
+  Occurrences where;
+  std::string gpu;                   ///< Its PCI address, when that is known.
+  std::string summary;               ///< One plain sentence.
+  std::vector<std::string> details;  ///< Further lines for a reader.
+  std::vector<std::string> hints;    ///< General advice, which a report gives once.
+  std::vector<Fact> facts;           ///< The values, for a program. Of the first occurrence.
+  std::vector<RegisterValue> registers;
+  bool registers_matter = false;  ///< Whether the text shows them unasked.
+  std::vector<Packet> packets;
+
+  void add(std::string name, Hex value) { facts.push_back({std::move(name), value}); }
+  void add(std::string name, std::string_view text);
+  void add(std::string name, std::same_as<bool> auto flag) {
+    facts.push_back({std::move(name), flag});
+  }
+  void add(std::string name, std::uint64_t number) { facts.push_back({std::move(name), number}); }
+
+  /// These leave out what is not known, as `add` leaves out an empty text.
+  void add_number(std::string name, std::optional<std::uint64_t> number);
+  void add_hex(std::string name, std::optional<std::uint64_t> number);
+  void add_detail(std::string line);
+  void add_hint(std::string_view line);
+};
+
+/// Everything that was understood of an input.
+struct Diagnosis {
+  std::vector<Finding> findings;   ///< The one that opens the report comes first.
+  std::vector<std::string> notes;  ///< Assumptions made and things left out.
+};
+
+/// Puts the best explanation first, then other causes, the aftermath and the state, each in the
+/// order of the input. There must be at least one finding.
+void arrange(std::vector<Finding>& findings);
+
+/// Builds "a, b, c" from the parts that are not empty.
+class List {
+ public:
+  explicit List(std::string_view separator = ", ") : separator_(separator) {}
+
+  List& add(std::string_view part);
+  /// Adds "label number", if the number is known.
+  List& add(std::string_view label, std::optional<std::uint64_t> number);
+  List& add_hex(std::string_view label, std::optional<std::uint64_t> number);
+  const std::string& text() const { return text_; }
+
+ private:
+  std::string_view separator_;
+  std::string text_;
+};
+
+/// "1 wave", "3 waves".
+std::string counted(std::uint64_t count, std::string_view noun);
+
+/// The text with a capital first letter and a full stop.
+std::string sentence(std::string text);
+
+}  // namespace barewave::inspect

@@ -1,0 +1,119 @@
+#include "inspect/lines.hpp"
+
+#include <algorithm>
+
+#include "inspect/scan.hpp"
+
+namespace barewave::inspect {
+namespace {
+
+constexpr std::size_t longest_line = 64 * 1024;
+constexpr std::string_view no_break_space = "\xc2\xa0";
+constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
+
+constexpr bool is_graphic(char byte) { return byte > ' ' && byte <= '~'; }
+
+/// Whether a token holds a time of day, as in "18:46:49" or "2025-06-24T05:49:37.15Z".
+bool holds_time(std::string_view token) {
+  const auto colon = token.find(':');
+  return colon != std::string_view::npos && colon > 0 && colon + 4 < token.size() &&
+         is_digit(token[colon - 1]) && is_digit(token[colon + 1]) && token[colon + 3] == ':';
+}
+
+/// Drops everything up to a time of day in the first few words, and a journal's "host unit:".
+std::string_view without_date(std::string_view text) {
+  constexpr int words_before_time = 4;
+  auto rest = text;
+  for (int index = 0; index < words_before_time; ++index) {
+    if (!holds_time(take_token(rest))) continue;
+    auto after_unit = rest;
+    const auto host = take_token(after_unit);
+    const bool has_unit = !host.ends_with(':') && take_token(after_unit).ends_with(':');
+    return has_unit ? after_unit : rest;
+  }
+  return text;
+}
+
+std::string_view without_one_prefix(std::string_view text) {
+  text = skip(text, "> `");
+  if (text.starts_with('[') && contains(text, "]")) return skip(after(text, "]"), ":");
+  if (text.starts_with('<') && decimal(before(text.substr(1), ">"))) return after(text, ">");
+  auto rest = text;
+  take_token(rest);
+  if (rest.starts_with(" | ")) return rest.substr(3);  // A container's name.
+  return without_date(text);
+}
+
+}  // namespace
+
+std::string_view Line::body() const {
+  constexpr int most_prefixes = 8;
+  auto body = text;
+  for (int index = 0; index < most_prefixes; ++index) {
+    const auto shorter = without_one_prefix(body);
+    if (shorter.size() == body.size()) break;
+    body = shorter;
+  }
+  return body;
+}
+
+void LineSplitter::feed(std::string_view bytes) {
+  while (!bytes.empty()) {
+    // Most of a log needs no cleaning, so it is copied a stretch at a time.
+    std::size_t clean = 0;
+    const auto room = escape_ == Escape::none ? std::min(bytes.size(), longest_line) : 0;
+    while (clean < room && (is_graphic(bytes[clean]) ||
+                            (bytes[clean] == ' ' && clean > 0 && bytes[clean - 1] != ' '))) {
+      ++clean;
+    }
+    line_ += bytes.substr(0, clean);
+    if (clean == 0) take_special(bytes.front());
+    bytes.remove_prefix(std::max<std::size_t>(clean, 1));
+    if (line_.size() > longest_line) deliver_part();
+  }
+}
+
+void LineSplitter::take_special(char byte) {
+  if (byte == '\n' || byte == '\r') {
+    deliver();
+    if (byte == '\n') ++number_;
+    escape_ = Escape::none;
+  } else if (byte == '\0') {
+    // A log that was open during a crash has runs of these.
+  } else if (escape_ == Escape::started) {
+    escape_ = byte == '[' ? Escape::parameters : Escape::none;
+  } else if (escape_ == Escape::parameters) {
+    if (byte >= '@') escape_ = Escape::none;
+  } else if (byte == '\x1b') {
+    escape_ = Escape::started;
+  } else if (byte == ' ' || byte == '\t') {
+    add_space();
+  } else if (static_cast<unsigned char>(byte) > 0x7f) {
+    line_ += byte;
+    for (const auto blank : {no_break_space, byte_order_mark}) {
+      if (!line_.ends_with(blank)) continue;
+      line_.resize(line_.size() - blank.size());
+      add_space();
+    }
+  }
+}
+
+void LineSplitter::add_space() {
+  if (!line_.empty() && line_.back() != ' ') line_ += ' ';
+}
+
+void LineSplitter::deliver_part() {
+  const auto space = line_.rfind(' ');
+  const auto last_word = space == std::string::npos ? "" : line_.substr(space + 1);
+  line_.resize(line_.size() - last_word.size());
+  deliver();
+  line_ = last_word;
+}
+
+void LineSplitter::deliver() {
+  if (line_.ends_with(' ')) line_.pop_back();
+  if (!line_.empty()) receive_({number_, line_});
+  line_.clear();
+}
+
+}  // namespace barewave::inspect

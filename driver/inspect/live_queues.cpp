@@ -1,0 +1,93 @@
+#include <algorithm>
+#include <filesystem>
+
+#include "fail.hpp"
+#include "inspect/kernel_file.hpp"
+#include "inspect/live.hpp"
+#include "inspect/register_dump.hpp"
+
+namespace barewave::inspect {
+namespace {
+
+constexpr std::string_view process_directory = "/sys/class/kfd/kfd/proc";
+
+/// The entries whose names are numbers, in order. Processes and queues can vanish at any moment.
+std::vector<std::uint64_t> numbered_entries(const std::filesystem::path& directory) {
+  std::vector<std::uint64_t> numbers;
+  std::error_code gone;
+  for (std::filesystem::directory_iterator entry(directory, gone), end; entry != end;
+       entry.increment(gone)) {
+    if (const auto number = decimal(entry->path().filename().native())) numbers.push_back(*number);
+  }
+  std::ranges::sort(numbers);
+  return numbers;
+}
+
+/// By `enum kfd_queue_type`, which is not the numbering of the ioctl.
+std::string_view queue_type(std::uint64_t type) {
+  switch (type) {
+    case 0: return "compute";
+    case 1:
+    case 5: return "SDMA";
+    case 4: return "XGMI SDMA";
+    default: return "other";
+  }
+}
+
+ProcessQueues read_process(std::uint64_t pid) {
+  ProcessQueues process{.pid = pid};
+  process.name = before(KernelFile(fmt::format("/proc/{}/comm", pid)).text(), "\n");
+  std::ranges::replace_if(process.name, [](unsigned char letter) { return letter < ' '; }, '?');
+
+  const auto directory = fmt::format("{}/{}/queues", process_directory, pid);
+  for (const auto id : numbered_entries(directory)) {
+    const auto value = [&](std::string_view name) {
+      return decimal(KernelFile(fmt::format("{}/{}/{}", directory, id, name)).text());
+    };
+    const auto type = value("type");
+    const auto gpu_id = value("gpuid");
+    const auto bytes = value("size");
+    if (type && gpu_id && bytes) process.queues.push_back({id, queue_type(*type), *gpu_id, *bytes});
+  }
+  return process;
+}
+
+}  // namespace
+
+std::vector<ProcessQueues> list_process_queues() {
+  std::error_code unreachable;
+  if (!std::filesystem::exists(process_directory, unreachable)) {
+    fail("{} is missing, so KFD is not running; `barewave info` says why", process_directory);
+  }
+  std::vector<ProcessQueues> processes;
+  for (const auto pid : numbered_entries(process_directory)) processes.push_back(read_process(pid));
+  return processes;
+}
+
+void add_queue_registers(std::vector<ProcessQueues>& processes,
+                         const std::vector<DeviceInfo>& gpus) {
+  RegisterDumpReader reader;
+  LineSplitter splitter([&](const Line& line) { reader.read(line); });
+  for (const auto* path : {"/sys/kernel/debug/kfd/hqds", "/sys/kernel/debug/kfd/mqds"}) {
+    const KernelFile file(path);
+    file.require_open();
+    splitter.feed(file.text());
+  }
+  splitter.finish();
+
+  auto queues = reader.queues();
+  merge_descriptors(queues);
+  for (auto& queue : queues) {
+    const auto process = std::ranges::find(processes, queue.pid.value_or(0), &ProcessQueues::pid);
+    if (process == processes.end()) continue;
+    const auto gpu = std::ranges::find(gpus, queue.gpu_id.value_or(0), &DeviceInfo::kfd_gpu_id);
+    const auto family = gpu != gpus.end() ? find_family(gpu->target) : std::nullopt;
+    queue.line = 0;
+    queue.pid.reset();
+    auto finding = explain(queue, family.value_or(queue.families.front()));
+    if (gpu != gpus.end()) finding.gpu = gpu->pci_address;
+    process->hardware.push_back(std::move(finding));
+  }
+}
+
+}  // namespace barewave::inspect

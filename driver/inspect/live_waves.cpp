@@ -1,0 +1,106 @@
+// The file's offsets follow Linux's amdgpu_debugfs_wave_read, and its records
+// gfx_v*_read_wave_data.
+#include <algorithm>
+#include <array>
+
+#include "fail.hpp"
+#include "inspect/hardware_wave.hpp"
+#include "inspect/kernel_file.hpp"
+#include "inspect/live.hpp"
+
+namespace barewave::inspect {
+namespace {
+
+constexpr std::uint64_t simds_per_wgp = 4;
+constexpr std::uint64_t waves_per_simd = 16;
+constexpr std::uint32_t status_valid = 1U << 16;
+constexpr std::uint32_t all_ones = ~0U;
+
+/// The registers that follow a record's first dword, which gives its type.
+std::string_view record_layout(std::uint32_t type) {
+  if (type == 3) {
+    return "STATUS PC_LO PC_HI EXEC_LO EXEC_HI HW_ID1 HW_ID2 GPR_ALLOC LDS_ALLOC TRAPSTS IB_STS "
+           "IB_STS2 IB_DBG1 M0 MODE";
+  }
+  if (type == 4) {
+    return "STATUS PC_LO PC_HI EXEC_LO EXEC_HI HW_ID1 HW_ID2 GPR_ALLOC LDS_ALLOC IB_STS IB_STS2 "
+           "IB_DBG1 M0 MODE STATE_PRIV EXCP_FLAG_PRIV EXCP_FLAG_USER TRAP_CTRL ACTIVE "
+           "VALID_AND_IDLE DVGPR_ALLOC_LO DVGPR_ALLOC_HI SCHED_MODE";
+  }
+  fail("the kernel gave a wave record of unknown type {}", type);
+}
+
+/// Newer kernels name the directory after the PCI address, and older ones after the card's minor.
+std::string debugfs_directory(const DeviceInfo& gpu) {
+  constexpr int card_minors = 64;
+  for (int minor = 0; minor < card_minors; ++minor) {
+    auto directory = fmt::format("/sys/kernel/debug/dri/{}", minor);
+    if (contains(KernelFile(directory + "/name").text(), gpu.pci_address)) return directory;
+  }
+  return "/sys/kernel/debug/dri/" + gpu.pci_address;
+}
+
+/// An idle GPU powers its graphics core off, and then its registers must not be read.
+bool is_powered_down(const std::string& directory) {
+  constexpr std::uint32_t powered = 2;
+  std::array<std::uint32_t, 1> status{};
+  const bool known = !KernelFile(directory + "/amdgpu_gfxoff_status").read_at(0, status).empty();
+  return known && status[0] != powered;
+}
+
+struct Wgp {
+  std::uint64_t engine, array, index;
+};
+
+void read_wgp(const KernelFile& file, const Wgp& wgp, std::vector<HardwareWave>& waves) {
+  for (std::uint64_t simd = 0; simd < simds_per_wgp; ++simd) {
+    for (std::uint64_t slot = 0; slot < waves_per_simd; ++slot) {
+      // From gfx10 on the SIMD goes in the CU field, and its own field must be 0.
+      const auto unit = wgp.index * simds_per_wgp + simd;
+      std::array<std::uint32_t, 32> buffer{};
+      const auto record =
+          file.read_at(wgp.engine << 7 | wgp.array << 15 | unit << 23 | slot << 31, buffer);
+      if (record.size() < 2) fail("the kernel refused to read a wave slot");
+      if ((record[1] & status_valid) == 0 || record[1] == all_ones) continue;
+
+      auto& wave = waves.emplace_back();
+      wave.label = fmt::format("se{}.sa{}.wgp{}.simd{}.wave{}", wgp.engine, wgp.array, wgp.index,
+                               simd, slot);
+      auto names = record_layout(record[0]);
+      for (const auto value : record.subspan(1)) {
+        const auto name = take_token(names);
+        if (!name.empty()) wave.registers.set(canonical_register_name(name), value);
+      }
+    }
+  }
+}
+
+Diagnosis no_waves(std::string summary) {
+  Finding finding{.kind = "wave_overview", .summary = std::move(summary)};
+  finding.add("waves", 0U);
+  return {.findings = {std::move(finding)}};
+}
+
+}  // namespace
+
+Diagnosis read_waves(const DeviceInfo& gpu) {
+  const auto directory = debugfs_directory(gpu);
+  const KernelFile file(directory + "/amdgpu_wave");
+  file.require_open();
+  if (is_powered_down(directory)) return no_waves("No wave is running: the GPU is powered down.");
+
+  std::vector<HardwareWave> waves;
+  for (std::uint64_t array = 0; array < gpu.cu_bitmaps.size(); ++array) {
+    for (std::uint64_t index = 0; index < 16; ++index) {
+      if ((gpu.cu_bitmaps[array] >> 2 * index & 3) == 0) continue;
+      read_wgp(file, {array / gpu.arrays_per_engine, array % gpu.arrays_per_engine, index}, waves);
+    }
+  }
+  if (waves.empty()) return no_waves("No wave is running.");
+  FamilyChoice family(find_family(gpu.target));
+  Diagnosis diagnosis{.findings = explain(waves, family)};
+  arrange(diagnosis.findings);
+  return diagnosis;
+}
+
+}  // namespace barewave::inspect

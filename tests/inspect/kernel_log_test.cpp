@@ -1,0 +1,127 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "reading.hpp"
+
+namespace barewave::inspect {
+namespace {
+
+using testing::ElementsAre;
+using testing::HasSubstr;
+using testing::Not;
+using testing::StartsWith;
+
+std::string fault(std::uint64_t page, std::uint32_t status, int vmid = 8, int pasid = 1) {
+  return fmt::format(
+      "[gfxhub] page fault (src_id:0 ring:24 vmid:{} pasid:{})\n"
+      " in page starting at address {:#018x} from client 10\n"
+      "GCVM_L2_PROTECTION_FAULT_STATUS:{:#010x}\n",
+      vmid, pasid, page, status);
+}
+
+TEST(KernelLog, OpensWithTheFaultAndSetsTheAftermathApart) {
+  EXPECT_EQ(report(fixture("page-fault-then-reset.txt")),
+            "In train.py, a shader wrote to page 0x7f1234567000, which is not mapped.\n"
+            "  line 1, GPU 0000:03:00.0\n"
+            "  process train.py (pid 4242), VMID 8, PASID 32770, gfxhub, ring 24\n"
+            "  status 0x00841050: client TCP (0x8), MORE_FAULTS 0, WALKER_ERROR 0, "
+            "PERMISSION_FAULTS 5, MAPPING_ERROR 0, RW 1\n"
+            "  TCP is the vector memory path: look for a bad pointer or index.\n"
+            "\n"
+            "Aftermath\n"
+            "  line 11  The MES scheduler did not answer REMOVE_QUEUE.\n"
+            "  line 12  A queue could not be taken off the GPU (doorbell 0x1004).\n"
+            "  line 13  A reset of the whole GPU began.\n"
+            "  line 14  The GPU is working again.\n");
+}
+
+TEST(KernelLog, KeepsTwoGpusApart) {
+  const auto log = fixture("two-gpus.txt");
+  EXPECT_THAT(summaries(log),
+              ElementsAre("cause: In solver, a shader fetched instructions from page 0x1000, which "
+                          "is not executable.",
+                          "cause: In Web Content, the GPU's VCN block wrote to page 0x2000, which "
+                          "is read-only."));
+  EXPECT_EQ(diagnose(log).findings[1].gpu, "0000:43:00.0");
+}
+
+TEST(KernelLog, OneGpusResetDoesNotExplainAnothersHang) {
+  EXPECT_THAT(summaries("amdgpu 0000:21:00.0: GPU reset begin!\n"
+                        "amdgpu 0000:43:00.0: MES(1) failed to respond to msg=INVALIDATE_TLBS\n"),
+              ElementsAre("cause: The MES scheduler did not answer INVALIDATE_TLBS.",
+                          "aftermath: A reset of the whole GPU began."));
+}
+
+TEST(KernelLog, AnIllegalOpcodeExplainsTheTimeoutBeforeIt) {
+  const auto log = fixture("timeout-and-bad-opcode.txt");
+  EXPECT_THAT(
+      summaries(log),
+      ElementsAre("cause: The command processor met an illegal opcode in a command stream.",
+                  "aftermath: Compute ring comp_1.1.0 timed out with 2 submissions outstanding.",
+                  "aftermath: The reset of ring comp_1.1.0 succeeded."));
+  EXPECT_THAT(report(log), HasSubstr("process blender (pid 77)"));
+}
+
+TEST(KernelLog, AFaultDuringAResetIsAftermathAndOneAfterItIsNot) {
+  const std::string hang = "MES failed to respond to msg=MISC (WAIT_REG_MEM)\nGPU reset begin!\n";
+  EXPECT_THAT(summaries(hang + fault(0, 0x40b53, 0)).back(), StartsWith("aftermath: The compute"));
+  for (const auto* end : {"GPU reset(1) succeeded!\n", "Linux version 6.12.0\n"}) {
+    const auto list = summaries(hang + end + fault(0x1000, 0x801030));
+    EXPECT_EQ(list[0], "cause: The MES scheduler did not answer MISC (WAIT_REG_MEM).");
+    EXPECT_EQ(list[1], "cause: A shader read page 0x1000, which is not mapped.");
+  }
+}
+
+TEST(KernelLog, WaveErrorsAreGroupedByType) {
+  const auto found = diagnose(fixture("wave-errors.txt")).findings;
+  ASSERT_EQ(found.size(), 2U);
+  EXPECT_EQ(found[0].summary, "A wave met a memory violation.");
+  EXPECT_EQ(found[0].where.count, 2U);
+  EXPECT_EQ(found[1].summary, "A wave met an illegal instruction.");
+}
+
+TEST(KernelLog, AnEmptyOrDeadStatusBlamesNobody) {
+  const auto zero = report(fault(0x1000, 0) + "Faulty UTCL2 client ID: CB (0x0)\nRW: 0x0\n");
+  EXPECT_THAT(zero, StartsWith("The GPU faulted on page 0x1000."));
+  EXPECT_THAT(zero, Not(HasSubstr("CB")));
+  EXPECT_THAT(report(fault(0x1000, 0xffffffff)), HasSubstr("no longer answers on the bus"));
+}
+
+TEST(KernelLog, ACutNumberIsNotASmallerNumber) {
+  const auto text = report(
+      "[gfxhub] page fault (src_id:0 ring:24 vmid:1>\n"
+      " in page starting at address 0x00007f12\n"
+      "GCVM_L2_PROTECTION_FAULT_STATUS:0x0080\n"
+      " Faulty UTCL2 client ID: SDMA1 (0xe)\n RW: 0x1\n");
+  EXPECT_THAT(text, StartsWith("A copy engine wrote to a page."));
+  EXPECT_THAT(text, Not(HasSubstr("VMID")));
+}
+
+TEST(KernelLog, AWholeFaultOpensTheReportBeforeAFragment) {
+  EXPECT_THAT(
+      summaries("GCVM_L2_PROTECTION_FAULT_STATUS:0x00800830\n" + fault(0x1000, 0x801030)),
+      ElementsAre(HasSubstr("A shader read page 0x1000"), HasSubstr("fetcher read a page")));
+}
+
+TEST(KernelLog, RepeatsAreGroupedAndTheRestIsBounded) {
+  std::string log;
+  for (unsigned index = 0; index < 1000; ++index)
+    log += fault(0x1000 * (index + 1), 0x801030 | (index & 1));
+  EXPECT_THAT(report(log), HasSubstr("1000 times"));
+  EXPECT_THAT(report(log), HasSubstr("pages 0x1000, 0x2000, 0x3000, ..., 0x3e8000"));
+
+  for (int pasid = 2; pasid <= 300; ++pasid) log += fault(0x1000, 0x801030, 8, pasid);
+  const auto many = diagnose(log + "GPU reset begin!\n");
+  EXPECT_EQ(many.findings.size(), 201U);
+  EXPECT_THAT(many.notes,
+              ElementsAre("Left out 100 page faults after the first 200 different ones."));
+}
+
+TEST(KernelLog, SaysWhenItIsUpsideDown) {
+  EXPECT_THAT(report("[ 30.1] GPU reset(1) succeeded!\n[ 20.1] GPU reset begin!\n"
+                     "[ 10.1] MES failed to respond to msg=REMOVE_QUEUE\n"),
+              HasSubstr("timestamps run backwards"));
+}
+
+}  // namespace
+}  // namespace barewave::inspect

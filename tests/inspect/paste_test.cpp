@@ -1,0 +1,162 @@
+// However a fixture is pasted, it reads the same.
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <filesystem>
+#include <random>
+
+#include "reading.hpp"
+#include "support/errors.hpp"
+
+namespace barewave::inspect {
+namespace {
+
+using support::fails_with;
+using testing::HasSubstr;
+
+std::vector<std::string> fixtures() {
+  std::vector<std::string> texts;
+  for (const auto& entry : std::filesystem::directory_iterator(FIXTURES)) {
+    texts.push_back(fixture(entry.path().filename()));
+  }
+  return texts;
+}
+
+/// The report without its line numbers.
+std::string reading(std::string_view input) {
+  auto diagnosis = diagnose(input);
+  for (auto& finding : diagnosis.findings) finding.where = {.count = finding.where.count};
+  return to_text(diagnosis, true);
+}
+
+std::string around_lines(std::string_view text, std::string_view prefix, std::string_view suffix) {
+  std::string pasted;
+  std::istringstream lines{std::string(text)};
+  for (std::string line; std::getline(lines, line);)
+    pasted += fmt::format("{}{}{}", prefix, line, suffix);
+  return pasted;
+}
+
+std::string replacing(std::string_view text, char old, std::string_view with) {
+  std::string result;
+  for (const char letter : text)
+    result += letter == old ? std::string(with) : std::string(1, letter);
+  return result;
+}
+
+TEST(Paste, PrefixesChangeNothing) {
+  for (const auto& text : fixtures()) {
+    for (const auto* prefix :
+         {"[ 1234.567890] ", "<3>[    5.000001] ", "[Thu Mar  5 10:11:12 2026] ",
+          "Mar 05 10:11:12 host kernel: ", "mar  5 10:11:12 host app[812]: ",
+          "2026-03-05T10:11:12.1234567Z ", "2026-03-05T10:11:12+01:00 host kernel: [ 9.000000] ",
+          "> ", ">> > ", "    ", "worker-1  | ", "[rank0]: ", "\x1b[32m[ 1.000000] \x1b[0m"}) {
+      EXPECT_EQ(reading(around_lines(text, prefix, "\n")), reading(text)) << prefix;
+    }
+  }
+}
+
+TEST(Paste, LineEndsFencesAndOtherTextChangeNothing) {
+  for (const auto& text : fixtures()) {
+    const auto clean = reading(text);
+    for (const auto* suffix : {"\r\n", "\r", "   \n", "\n\n", "\x1b[0m\n",
+                               "\nusb 1-4: new device number 12, crc: 0xdeadbeef\n"}) {
+      EXPECT_EQ(reading(around_lines(text, "", suffix)), clean) << suffix;
+    }
+    EXPECT_EQ(reading("My gfx906 shows this:\n```text\n" + text + "```\nAny idea?"), clean);
+    EXPECT_EQ(reading("\xef\xbb\xbf" + text), clean);
+    EXPECT_EQ(reading(text.substr(0, text.size() - 1)), clean);
+    EXPECT_EQ(reading(replacing(text, ' ', "\xc2\xa0")), clean);
+    EXPECT_EQ(reading(std::string(100, '\0') + text), clean);
+    EXPECT_EQ(reading(std::string(200'000, 'x') + '\n' + text), clean);
+  }
+}
+
+TEST(Paste, TheSizeOfEachReadChangesNothing) {
+  for (const auto& text : fixtures()) {
+    const auto coloured = around_lines(text, "\x1b[1;31m", "\x1b[0m\r\n");
+    Diagnoser diagnoser({});
+    for (const char byte : coloured) diagnoser.feed({&byte, 1});
+    EXPECT_EQ(to_text(diagnoser.finish(), false), report(text));
+  }
+}
+
+TEST(Paste, DamageGivesAReportOrAnError) {
+  std::mt19937 random(7);
+  int reports = 0;
+  for (const auto& text : fixtures()) {
+    for (int round = 0; round < 150; ++round) {
+      auto damaged = text;
+      for (int edit = 0; edit < 4; ++edit) {
+        const auto at = random() % damaged.size();
+        damaged.replace(at, random() % 30, text.substr(random() % text.size(), 1 + random() % 30));
+      }
+      try {
+        reports += report(damaged).empty() ? 0 : 1;
+      } catch (const Error& error) {
+        EXPECT_THAT(error.what(),
+                    testing::AnyOf(HasSubstr("nothing recognised"), HasSubstr("--as")));
+      }
+    }
+  }
+  EXPECT_GT(reports, 1500);
+}
+
+TEST(RawPackets, TheFormatIsRecognised) {
+  EXPECT_EQ(summaries(fixture("raw-pm4.txt")).at(0),
+            "state: The stream has 3 PM4 packets in 10 dwords.");
+  EXPECT_EQ(summaries(fixture("raw-aql.txt")).at(0),
+            "state: The stream has 1 AQL packet in 16 dwords.");
+  EXPECT_EQ(summaries(fixture("raw-sdma.txt")).at(0),
+            "state: The stream has 2 SDMA packets in 11 dwords.");
+  EXPECT_EQ(diagnose(fixture("wave-errors.txt") + fixture("raw-pm4.txt")).findings.back().kind,
+            "packets");
+}
+
+TEST(RawPackets, EveryWayOfWritingThemReadsTheSame) {
+  const auto expected = reading("c0004600 00000407 c0023f00 00001000 00000000 00800010");
+  for (const auto* text : {
+           "0xC0004600, 0x407, 0xC0023F00,\n0x1000, 0x0, 0x800010",
+           "uint32_t ib[] = {0xc0004600u, 0x407u, // flush\n 0xc0023f00u, 0x1000u, 0x0u, "
+           "0x800010u};",
+           "[0xc0004600, 0x407, 0xc0023f00, 0x1000, 0x0, 0x800010]",
+           "(gdb) x/6wx ib\n0x4010 <ib>:\t0xc0004600\t0x00000407\t0xc0023f00\t0x00001000\n"
+           "0x4020 <ib+16>:\t0x00000000\t0x00800010",
+           "0x4010: 0x00000407c0004600 0x00001000c0023f00\n0x4020: 0x0080001000000000",
+           "00000000: 0046 00c0 0704 0000 003f 02c0 0010 0000  .F.......?......\n"
+           "00000010: 0000 0000 1000 8000                      ........",
+           "00000000  00 46 00 c0 07 04 00 00  00 3f 02 c0 00 10 00 00  |.F.......?......|\n"
+           "00000010  00 00 00 00 10 00 80 00                           |........|\n00000018",
+           "0000000 4600 c000 0407 0000 3f00 c002 1000 0000\n0000010 0000 0000 0010 0080\n0000018",
+           "0000000 c0004600 00000407 c0023f00 00001000\n0000020 00000000 00800010\n0000030",
+           "004600c007040000003f02c0001000000000000010008000",
+           "0x00, 0x46, 0x00, 0xc0, 0x07, 0x04, 0x00, 0x00, 0x00, 0x3f, 0x02, 0xc0,\n"
+           "0x00, 0x10, 0x00, 0x00, 0x00, 0x00, 0x00, 0x00, 0x10, 0x00, 0x80, 0x00",
+       }) {
+    EXPECT_EQ(reading(text), expected) << text;
+  }
+  const std::uint32_t binary[] = {0xc0004600, 0x407, 0xc0023f00, 0x1000, 0, 0x800010};
+  EXPECT_EQ(reading({reinterpret_cast<const char*>(binary), sizeof binary}), expected);
+}
+
+TEST(RawPackets, DoubtIsAnErrorThatNamesTheWayOut) {
+  EXPECT_TRUE(fails_with({"--as"}, [] { diagnose("12345678 9abcdef0"); }));
+  EXPECT_THAT(report("12345678 9abcdef0", {.format = StreamFormat::pm4}), HasSubstr("INVALID"));
+  EXPECT_TRUE(fails_with({"line 2", "-v"}, [] {
+    diagnose("0000000 ffff1000 ffff1000 ffff1000 ffff1000\n*\n0000100 c0004600 00000407");
+  }));
+  EXPECT_TRUE(fails_with({"limited to 1024 KiB"},
+                         [] { diagnose(replacing(std::string(300'000, '.'), '.', "ffff1000 ")); }));
+}
+
+TEST(Paste, NothingRecognisedIsAnError) {
+  EXPECT_TRUE(fails_with({"empty"}, [] { diagnose(""); }));
+  for (const auto* text :
+       {"hello\n", "amdgpu 0000:03:00.0: ring gfx_0.0.0 uses VM inv eng 0 on hub 0\n",
+        "net_ratelimit: 5 callbacks suppressed\nRAX: 0000000000000001\n"}) {
+    EXPECT_TRUE(fails_with({"nothing recognised"}, [&] { diagnose(text); })) << text;
+  }
+}
+
+}  // namespace
+}  // namespace barewave::inspect
