@@ -1,0 +1,130 @@
+#include "kfd/memory.hpp"
+
+#include <fcntl.h>
+
+#include "arch/bits.hpp"
+#include "kfd/abi.hpp"
+#include "kfd/thunk.hpp"
+
+namespace barewave::kfd {
+namespace {
+
+using Allocate = abi::AllocateMemory;
+
+constexpr std::uint32_t shared_with_cpu =
+    Allocate::writable | Allocate::coherent | Allocate::uncached;
+
+HsaMemFlags flags_for(Placement placement) {
+  HsaMemFlags flags{};
+  // Without NonPaged, libhsakmt gives evictable user pages, even when asked for VRAM.
+  flags.ui32.NonPaged = 1;
+  flags.ui32.ExecuteAccess = 1;
+  flags.ui32.HostAccess = placement != Placement::vram;
+  flags.ui32.Uncached = placement == Placement::system;
+  flags.ui32.CoarseGrain = placement != Placement::system;
+  return flags;
+}
+
+void free_handle(const Gpu& gpu, std::uint64_t handle) {
+  abi::FreeMemory request{.handle = handle};
+  gpu.process.file().try_ioctl(request);
+}
+
+std::uint64_t allocate_and_map(const Gpu& gpu, abi::AllocateMemory allocation) {
+  const File& kfd = gpu.process.file();
+  allocation.gpu_id = gpu.node.gpu_id;
+  kfd.ioctl(fmt::format("giving the GPU {} bytes of host memory", allocation.bytes), allocation);
+
+  abi::MapMemory mapping{
+      .handle = allocation.handle, .gpu_ids = address_of(&gpu.node.gpu_id), .gpu_count = 1};
+  if (const int error = kfd.try_ioctl(mapping)) {
+    free_handle(gpu, allocation.handle);
+    fail_with_errno("mapping memory on the GPU", error);
+  }
+  return allocation.handle;
+}
+
+}  // namespace
+
+Block Block::allocate(Gpu& gpu, std::size_t bytes, Placement placement) {
+  const bool in_system = placement == Placement::system;
+  const std::size_t rounded = arch::round_up(bytes, arch::page_bytes);
+  void* memory = nullptr;
+  if (hsaKmtAllocMemory(in_system ? 0 : gpu.thunk_node, rounded, flags_for(placement), &memory)) {
+    if (in_system) fail("out of system memory for the GPU: could not allocate {} bytes", bytes);
+    fail("out of VRAM: could not allocate {} bytes on a GPU that has {}", bytes,
+         gpu.node.vram_bytes);
+  }
+
+  HSAuint32 node = gpu.thunk_node;
+  if (const auto status = hsaKmtMapMemoryToGPUNodes(memory, rounded, nullptr, {}, 1, &node)) {
+    hsaKmtFreeMemory(memory, rounded);
+    fail("mapping {} bytes on the GPU failed: {}", bytes, describe(status));
+  }
+
+  Block block;
+  block.gpu_ = &gpu;
+  block.address_ = address_of(memory);
+  block.bytes_ = rounded;
+  return block;
+}
+
+Block Block::allocate_directly(Gpu& gpu, std::size_t bytes, std::uint32_t flags,
+                               std::uint64_t user_address) {
+  Block block;
+  block.range_ = AddressRange(bytes);
+  block.address_ = address_of(block.range_.data());
+  block.bytes_ = bytes;
+  block.handle_ = allocate_and_map(
+      gpu,
+      {.address = block.address_, .bytes = bytes, .user_address = user_address, .flags = flags});
+  block.gpu_ = &gpu;
+  return block;
+}
+
+Block Block::pointer_page(Gpu& gpu) {
+  if (gpu.is_first) return allocate(gpu, arch::page_bytes, Placement::system);
+
+  // Only libhsakmt's private render descriptor may mmap the page, so reach it as a dma-buf.
+  Block page = allocate_directly(gpu, arch::page_bytes, Allocate::gtt | shared_with_cpu, 0);
+  abi::ExportDmabuf request{.handle = *page.handle_, .flags = O_RDWR | O_CLOEXEC};
+  gpu.process.file().ioctl("exporting a queue's page (a second GPU needs KFD 1.12)", request);
+  page.range_.map(File(static_cast<int>(request.fd)), 0);
+  return page;
+}
+
+// libhsakmt cannot register memory as uncached, and gfx12 keeps anything else in its L2.
+Block Block::pin(Gpu& gpu, std::uint64_t user_address, std::size_t bytes) {
+  return allocate_directly(gpu, bytes, Allocate::user_pages | shared_with_cpu, user_address);
+}
+
+Block::~Block() {
+  if (gpu_ == nullptr) return;
+  if (gpu_->process.is_inherited()) {
+    range_.abandon();
+  } else if (handle_) {
+    abi::UnmapMemory request{
+        .handle = *handle_, .gpu_ids = address_of(&gpu_->node.gpu_id), .gpu_count = 1};
+    gpu_->process.file().try_ioctl(request);
+    free_handle(*gpu_, *handle_);
+  } else {
+    hsaKmtUnmapMemoryToGPU(data());
+    hsaKmtFreeMemory(data(), bytes_);
+  }
+}
+
+void Block::swap(Block& other) noexcept {
+  std::swap(gpu_, other.gpu_);
+  std::swap(address_, other.address_);
+  std::swap(bytes_, other.bytes_);
+  std::swap(handle_, other.handle_);
+  std::swap(range_, other.range_);
+}
+
+void map_doorbells_on_gpu(Gpu& gpu, std::uint64_t address, std::size_t bytes) {
+  allocate_and_map(gpu, {.address = address,
+                         .bytes = bytes,
+                         .flags = Allocate::doorbells | Allocate::coherent | Allocate::writable});
+}
+
+}  // namespace barewave::kfd

@@ -1,0 +1,67 @@
+// Whole kernel allocations, each mapped on one GPU. Any thread may make or destroy one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <utility>
+
+#include "kfd/process.hpp"
+#include "kfd/system.hpp"
+
+namespace barewave::kfd {
+
+enum class Placement {
+  /// Zeroed, locked system memory that the GPU's L2 does not cache, so neither side has to flush
+  /// it.
+  system,
+  vram,
+  /// VRAM that the CPU can write. Needs a large BAR.
+  visible_vram,
+};
+
+class Block {
+ public:
+  Block() = default;
+  Block(Block&& other) noexcept { swap(other); }
+  Block& operator=(Block other) noexcept {
+    swap(other);
+    return *this;
+  }
+  ~Block();
+
+  /// Executable memory, of `bytes` rounded up to whole pages.
+  static Block allocate(Gpu& gpu, std::size_t bytes, Placement placement);
+
+  /// A page of system memory that belongs to this very GPU, as a queue's write pointer needs.
+  static Block pointer_page(Gpu& gpu);
+
+  /// Maps whole pages of the caller's memory, uncached, at another address.
+  static Block pin(Gpu& gpu, std::uint64_t user_address, std::size_t bytes);
+
+  std::uint64_t address() const { return address_; }
+  std::size_t size() const { return bytes_; }
+
+  /// The CPU's view, which is at the GPU's address. Not for `vram` or pinned memory.
+  template <class T = std::byte>
+  T* data(std::size_t offset = 0) const {
+    return reinterpret_cast<T*>(address_ + offset);
+  }
+
+ private:
+  static Block allocate_directly(Gpu& gpu, std::size_t bytes, std::uint32_t flags,
+                                 std::uint64_t user_address);
+  void swap(Block& other) noexcept;
+
+  Gpu* gpu_ = nullptr;
+  std::uint64_t address_ = 0;
+  std::size_t bytes_ = 0;
+  /// Set for the allocations that libhsakmt does not know about.
+  std::optional<std::uint64_t> handle_;
+  AddressRange range_;
+};
+
+/// Maps the process's doorbell area on the GPU, for the life of the process.
+void map_doorbells_on_gpu(Gpu& gpu, std::uint64_t address, std::size_t bytes);
+
+}  // namespace barewave::kfd

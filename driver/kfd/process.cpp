@@ -1,0 +1,186 @@
+#include "kfd/process.hpp"
+
+#include <hsakmt.h>
+#include <immintrin.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <vector>
+
+#include "fail.hpp"
+#include "kfd/abi.hpp"
+#include "kfd/memory.hpp"
+#include "kfd/thunk.hpp"
+
+namespace barewave::kfd {
+namespace {
+
+constexpr std::size_t doorbell_area_bytes = 8192;
+
+constexpr std::string_view other_runtime =
+    "barewave cannot share a process with ROCr, HIP or another KFD client";
+
+/// Opens libhsakmt and gives its number of nodes. A failed later step does not repeat this one.
+std::uint32_t start_thunk() {
+  static pid_t opened_by = 0;
+  if (opened_by != getpid()) {
+    const HSAKMT_STATUS status = hsaKmtOpenKFD();
+    if (status != HSAKMT_STATUS_SUCCESS && status != HSAKMT_STATUS_KERNEL_ALREADY_OPENED) {
+      fail("libhsakmt could not open the GPUs ({}). One cause is that they are open already: {}",
+           describe(status), other_runtime);
+    }
+    opened_by = getpid();
+  }
+  HsaSystemProperties system{};
+  if (const auto status = hsaKmtAcquireSystemProperties(&system)) {
+    fail("libhsakmt could not take over the GPUs ({}). One cause is that they are open already: {}",
+         describe(status), other_runtime);
+  }
+  return system.NumNodes;
+}
+
+/// Must come before any queue. Without it no exception reaches user space, and the scheduler keeps
+/// stale process state.
+void enable_runtime(const File& kfd) {
+  abi::RuntimeEnable request{.mode = abi::RuntimeEnable::enable | abi::RuntimeEnable::set_up_ttmps};
+  const int error = kfd.try_ioctl(request);
+  if (error == EBUSY || error == EEXIST) fail("the GPUs are open already: {}", other_runtime);
+  if (error != 0) fail_with_errno("enabling GPU exceptions", error);
+}
+
+File open_kfd() {
+  File file = File::open(device_path);
+  if (!file.is_open()) fail_with_errno("opening /dev/kfd", errno);
+  return file;
+}
+
+}  // namespace
+
+bool Version::reports_exceptions() const {
+  return major > 1 || minor >= abi::minor_version_with_exceptions;
+}
+
+Version query_version(const File& kfd) {
+  abi::GetVersion version{};
+  kfd.ioctl("asking for KFD's version", version);
+  return {version.major, version.minor};
+}
+
+Gpu::Gpu(Process& process, Node node) : process(process), node(std::move(node)) {
+  HsaNodeProperties properties{};
+  for (;; ++thunk_node) {
+    if (thunk_node == process.thunk_nodes()) {
+      fail("libhsakmt does not list the GPU at {}", this->node.pci_address);
+    }
+    check(hsaKmtGetNodeProperties(thunk_node, &properties), "reading a GPU's properties");
+    if (properties.NumFComputeCores == 0) continue;
+    if (static_cast<std::uint32_t>(properties.DrmRenderMinor) == this->node.render_minor) break;
+    is_first = false;
+  }
+
+  std::vector<HsaMemoryProperties> heaps(properties.NumMemoryBanks);
+  check(hsaKmtGetNodeMemoryProperties(thunk_node, properties.NumMemoryBanks, heaps.data()),
+        "reading a GPU's heaps");
+  for (const HsaMemoryProperties& heap : heaps) {
+    switch (heap.HeapType) {
+      case HSA_HEAPTYPE_GPU_LDS: lds_aperture = heap.VirtualBaseAddress; break;
+      case HSA_HEAPTYPE_GPU_SCRATCH: scratch_aperture = heap.VirtualBaseAddress; break;
+      case HSA_HEAPTYPE_MMIO_REMAP:
+        hdp_flush_ = reinterpret_cast<std::uint32_t*>(heap.VirtualBaseAddress);
+        break;
+      default: break;
+    }
+  }
+}
+
+// Such writes are write-combined and then buffered in the HDP, so a doorbell can overtake them.
+// AMD's runtimes use one of these two flushes each.
+void Gpu::flush_bar_writes(std::byte* last) const {
+  _mm_sfence();
+  if (hdp_flush_ != nullptr) {
+    *hdp_flush_ = 1;
+    static_cast<void>(static_cast<std::uint32_t>(*hdp_flush_));
+  }
+  volatile std::byte* const byte = last;
+  const std::byte value = *byte;
+  *byte = value;
+  _mm_mfence();
+  static_cast<void>(static_cast<std::byte>(*byte));
+}
+
+void Gpu::set_trap_handler(std::uint64_t code, std::uint64_t memory) const {
+  // The kernel takes no sizes, and libhsakmt drops them.
+  check(hsaKmtSetTrapHandler(thunk_node, reinterpret_cast<void*>(code), 0,
+                             reinterpret_cast<void*>(memory), 0),
+        "installing the trap handler");
+}
+
+void Gpu::remove_trap_handler() const noexcept {
+  hsaKmtSetTrapHandler(thunk_node, nullptr, 0, nullptr, 0);
+}
+
+std::uint64_t* Gpu::doorbell(std::uint64_t offset) {
+  const std::uint64_t within_area = offset % doorbell_area_bytes;
+  const std::scoped_lock lock(mutex_);
+  if (doorbells_.data() == nullptr) {
+    AddressRange area(doorbell_area_bytes);
+    area.map(process.file(), offset - within_area);
+    doorbells_ = std::move(area);
+  }
+  return reinterpret_cast<std::uint64_t*>(doorbells_.data() + within_area);
+}
+
+void Gpu::share_doorbells_with_gpu() {
+  const std::scoped_lock lock(mutex_);
+  if (doorbells_shared_) return;
+  map_doorbells_on_gpu(*this, address_of(doorbells_.data()), doorbell_area_bytes);
+  doorbells_shared_ = true;
+}
+
+Process::Process() : file_(open_kfd()), thunk_nodes_(start_thunk()) {
+  if (query_version(file_).reports_exceptions()) enable_runtime(file_);
+}
+
+Process& Process::current() {
+  static std::mutex mutex;
+  static Process* process = nullptr;
+  const std::scoped_lock lock(mutex);
+  if (process == nullptr || process->is_inherited()) process = new Process();
+  return *process;
+}
+
+Gpu& Process::gpu(const Node& node) {
+  const std::scoped_lock lock(mutex_);
+  auto& gpu = gpus_[node.gpu_id];
+  if (!gpu) gpu = std::make_unique<Gpu>(*this, node);
+  return *gpu;
+}
+
+SelfAttachment::SelfAttachment(Process& process) : process_(process) {
+  // The kernel writes to this file only about subscribed exceptions.
+  const File notifications = File::open("/dev/null");
+  abi::RuntimeInfo runtime{};
+  abi::DebugTrap request{.pid = static_cast<std::uint32_t>(getpid()),
+                         .operation = abi::DebugTrap::Operation::enable,
+                         .runtime_info = address_of(&runtime),
+                         .runtime_info_size = sizeof runtime,
+                         .notify_fd = static_cast<std::uint32_t>(notifications.descriptor())};
+  process.file().ioctl("Traps::handler: attaching as a GPU debugger", request);
+  // The ioctl succeeds even when turning the traps on did not.
+  if (runtime.state != abi::RuntimeInfo::State::enabled) {
+    detach();
+    fail("Traps::handler: the kernel could not turn traps on; a queue with a CU mask prevents it");
+  }
+}
+
+SelfAttachment::~SelfAttachment() {
+  if (!process_.is_inherited()) detach();
+}
+
+void SelfAttachment::detach() const {
+  abi::DebugTrap request{.pid = static_cast<std::uint32_t>(getpid()),
+                         .operation = abi::DebugTrap::Operation::disable};
+  process_.file().try_ioctl(request);
+}
+
+}  // namespace barewave::kfd

@@ -1,0 +1,100 @@
+// This process's connection to KFD. The kernel binds a GPU's address space to a process for good,
+// and libhsakmt cannot be started twice, so these objects are made once and never destroyed.
+// Any thread may use them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+
+#include "kfd/system.hpp"
+#include "kfd/topology.hpp"
+
+namespace barewave::kfd {
+
+inline constexpr const char* device_path = "/dev/kfd";
+
+struct Version {
+  std::uint32_t major = 0;
+  std::uint32_t minor = 0;
+
+  bool reports_exceptions() const;
+};
+
+Version query_version(const File& kfd);
+
+class Process;
+
+/// One GPU, as this process sees it.
+class Gpu {
+ public:
+  Gpu(Process& process, Node node);
+
+  Process& process;
+  const Node node;
+  std::uint32_t thunk_node = 0;  ///< libhsakmt's number, which skips GPUs that it cannot open.
+  bool is_first = true;          ///< libhsakmt allocates all system memory on its first GPU.
+  std::uint64_t lds_aperture = 0;
+  std::uint64_t scratch_aperture = 0;
+
+  /// Makes the CPU's earlier writes through the BAR visible to the GPU. `last` is the last byte.
+  void flush_bar_writes(std::byte* last) const;
+
+  void set_trap_handler(std::uint64_t code, std::uint64_t memory) const;
+  void remove_trap_handler() const noexcept;
+
+  /// The doorbell for the `doorbell_offset` that the kernel gave a new queue.
+  std::uint64_t* doorbell(std::uint64_t offset);
+  /// Lets kernels ring this GPU's doorbells, at the addresses that the CPU uses.
+  void share_doorbells_with_gpu();
+
+ private:
+  volatile std::uint32_t* hdp_flush_ = nullptr;
+  std::mutex mutex_;
+  AddressRange doorbells_;
+  bool doorbells_shared_ = false;
+};
+
+class Process {
+ public:
+  /// Connects at the first call, and again at the first call in a forked child.
+  static Process& current();
+
+  /// Whether this is the parent's connection, seen from a forked child. Nothing of it works there,
+  /// and none of its memory is mapped.
+  bool is_inherited() const { return !is_own_->load(std::memory_order_relaxed); }
+
+  /// A second descriptor, for the ioctls that libhsakmt releases get wrong or lack.
+  const File& file() const { return file_; }
+
+  std::uint32_t thunk_nodes() const { return thunk_nodes_; }
+  Gpu& gpu(const Node& node);
+
+ private:
+  Process();
+
+  ForkAwareFlag is_own_{true};
+  File file_;
+  std::uint32_t thunk_nodes_;
+  std::mutex mutex_;
+  std::map<std::uint32_t, std::unique_ptr<Gpu>> gpus_;
+};
+
+/// While one exists, the process is its own GPU debugger, subscribed to nothing. That makes the
+/// kernel turn traps on for the GPUs where it otherwise leaves them off.
+class SelfAttachment {
+ public:
+  explicit SelfAttachment(Process& process);
+  SelfAttachment(const SelfAttachment&) = delete;
+  SelfAttachment& operator=(const SelfAttachment&) = delete;
+  ~SelfAttachment();
+
+ private:
+  void detach() const;
+
+  Process& process_;
+};
+
+}  // namespace barewave::kfd

@@ -1,0 +1,73 @@
+#include "kfd/system.hpp"
+
+#include <fcntl.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <cerrno>
+#include <memory>
+#include <system_error>
+
+#include "arch/bits.hpp"
+#include "fail.hpp"
+
+namespace barewave::kfd {
+namespace {
+
+void* map_or_fail(void* at, std::size_t bytes, int protection, int flags, int descriptor = -1,
+                  std::uint64_t offset = 0) {
+  void* memory = mmap(at, bytes, protection, flags, descriptor, static_cast<off_t>(offset));
+  if (memory == MAP_FAILED) {
+    const int error = errno;
+    fail_with_errno(fmt::format("mapping {} bytes", bytes), error);
+  }
+  return memory;
+}
+
+}  // namespace
+
+void fail_with_errno(std::string_view what, int error) {
+  fail("{} failed: {}", what, std::generic_category().message(error));
+}
+
+File::~File() {
+  if (is_open()) close(descriptor_);
+}
+
+File File::open(const std::string& path) { return File(::open(path.c_str(), O_RDWR | O_CLOEXEC)); }
+
+int File::call(unsigned long request, void* arguments) const noexcept {
+  while (::ioctl(descriptor_, request, arguments) == -1) {
+    if (errno != EINTR && errno != EAGAIN) return errno;
+  }
+  return 0;
+}
+
+AddressRange::AddressRange(std::size_t bytes)
+    : data_(static_cast<std::byte*>(
+          map_or_fail(nullptr, bytes, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE))),
+      bytes_(bytes) {
+  madvise(data_, bytes_, MADV_DONTFORK);
+}
+
+AddressRange::~AddressRange() {
+  if (data_ != nullptr) munmap(data_, bytes_);
+}
+
+void AddressRange::map(const File& file, std::uint64_t offset) {
+  map_or_fail(data_, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file.descriptor(),
+              offset);
+  madvise(data_, bytes_, MADV_DONTFORK);
+}
+
+ForkAwareFlag::ForkAwareFlag(bool value) {
+  void* page =
+      map_or_fail(nullptr, arch::page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
+  madvise(page, arch::page_bytes, MADV_WIPEONFORK);
+  flag_ = std::construct_at(static_cast<std::atomic<bool>*>(page), value);
+}
+
+ForkAwareFlag::~ForkAwareFlag() { munmap(flag_, arch::page_bytes); }
+
+}  // namespace barewave::kfd

@@ -1,0 +1,73 @@
+// Buffer memory. Small requests share slabs, so that they cost no kernel call. Any thread may use
+// the heap.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <deque>
+#include <list>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <utility>
+#include <vector>
+
+#include <barewave/buffer.hpp>
+#include <barewave/fault.hpp>
+
+#include "kfd/memory.hpp"
+
+namespace barewave::memory {
+
+/// Anything that the GPU may still be using when its last handle goes.
+struct Resource {
+  Resource() = default;
+  Resource(const Resource&) = delete;
+  Resource& operator=(const Resource&) = delete;
+  virtual ~Resource() = default;
+
+  std::uint64_t address = 0;
+};
+
+/// Fault reports list only the memory that the user knows about.
+enum class Owner { user, driver };
+
+class Heap {
+ public:
+  static constexpr std::size_t alignment = 256;
+  static constexpr std::size_t largest_pooled_bytes = 64 << 10;
+
+  explicit Heap(kfd::Gpu& gpu) : gpu_(gpu) {}
+
+  /// Host memory is zeroed and executable, and its address is also the CPU's.
+  std::unique_ptr<Resource> allocate(std::size_t bytes, Memory memory, Owner owner);
+  std::unique_ptr<Resource> pin(std::span<std::byte> bytes);
+
+  /// The user's live buffers, and the last few freed.
+  std::vector<BufferInfo> buffers() const;
+
+ private:
+  struct Piece;
+
+  /// Equal pieces of one kernel allocation.
+  struct Slab {
+    kfd::Block block;
+    std::vector<std::uint64_t> free;
+    std::size_t pieces = 0;
+  };
+  /// The slabs of one size and kind of memory. Those with free pieces come first.
+  using Pool = std::list<Slab>;
+
+  void take_from_pool(Piece& piece, std::size_t bytes, Memory memory);
+  void record(Piece& piece, std::size_t bytes);
+  void release(Piece& piece);
+
+  kfd::Gpu& gpu_;
+  mutable std::mutex mutex_;
+  std::map<std::pair<Memory, std::size_t>, Pool> pools_;
+  std::map<std::uint64_t, std::uint64_t> live_;
+  std::deque<BufferInfo> freed_;
+};
+
+}  // namespace barewave::memory

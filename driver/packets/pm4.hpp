@@ -1,0 +1,148 @@
+// PM4 encoders. Each gives a whole packet, and trusts its caller to pass values that fit.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <cstring>
+
+#include <barewave/pm4.hpp>
+
+#include "arch/bits.hpp"
+
+namespace barewave::pm4 {
+
+template <std::size_t Size>
+using Dwords = std::array<std::uint32_t, Size>;
+
+inline constexpr std::uint32_t max_body_dwords = 1 << 14;
+inline constexpr std::uint32_t max_indirect_dwords = 0xFFFFF;
+
+constexpr std::uint32_t header(Opcode opcode, std::size_t body_dwords) {
+  constexpr arch::Field type{31, 30};
+  constexpr arch::Field count{29, 16};
+  constexpr arch::Field code{15, 8};
+  constexpr arch::Field compute{1};
+  return type(3) | count(body_dwords - 1) | code(opcode) | compute(true);
+}
+
+/// A count of all ones marks the packet that has no body. A zero dword is not a NOP.
+inline constexpr std::uint32_t one_dword_nop = header(Opcode::nop, 0);
+
+template <class... Body>
+constexpr Dwords<1 + sizeof...(Body)> packet(Opcode opcode, Body... body) {
+  return {header(opcode, sizeof...(body)), static_cast<std::uint32_t>(body)...};
+}
+
+/// Copies a packet out, and gives the place after it.
+template <std::size_t Size>
+std::uint32_t* put(std::uint32_t* out, const Dwords<Size>& dwords) {
+  std::memcpy(out, dwords.data(), sizeof dwords);
+  return out + Size;
+}
+
+template <class... Values>
+constexpr auto set_sh_reg(Register first, Values... values) {
+  return packet(Opcode::set_sh_reg, first, values...);
+}
+
+/// The sizes count work-items, as AQL firmware has them, and the hardware trims the last group.
+constexpr Dwords<5> dispatch_direct(Extent items, std::uint32_t wave_size) {
+  constexpr arch::Field enable{0};
+  constexpr arch::Field start_at_origin{2};
+  constexpr arch::Field counts_items{5};
+  constexpr arch::Field wave32{15};
+  return packet(
+      Opcode::dispatch_direct, items.x, items.y, items.z,
+      enable(true) | start_at_origin(true) | counts_items(true) | wave32(wave_size == 32));
+}
+
+constexpr Dwords<8> acquire_mem(Caches caches) {
+  constexpr std::uint64_t all_memory = 0x00FF'FFFF'FFFF'FFFF;
+  constexpr std::uint32_t poll_interval = 10;
+  return packet(Opcode::acquire_mem, 0, arch::low_dword(all_memory), arch::high_dword(all_memory),
+                0, 0, poll_interval, caches);
+}
+
+inline constexpr std::size_t release_value_index = 5;
+
+// Its cache bits lie elsewhere than those of ACQUIRE_MEM.
+constexpr Dwords<8> release_mem(const Release& release) {
+  constexpr arch::Field event_type{5, 0};
+  constexpr arch::Field event_index{11, 8};
+  constexpr arch::Field write_back_metadata{12};
+  constexpr arch::Field invalidate_metadata{13};
+  constexpr arch::Field write_back_l2{21};
+  constexpr arch::Field in_sequence{22};
+  constexpr arch::Field cache_policy{26, 25};
+  constexpr std::uint32_t cache_flush_timestamp = 0x14;
+  constexpr std::uint32_t end_of_pipe = 5;
+  constexpr std::uint32_t bypass = 3;
+
+  constexpr arch::Field interrupt_select{26, 24};
+  constexpr arch::Field data_select{31, 29};
+  constexpr std::uint32_t interrupt_after_write = 2;
+  constexpr std::uint32_t confirm_write = 3;
+
+  const bool l2 = release.write_back != Release::WriteBack::none;
+  const bool metadata = release.write_back == Release::WriteBack::l2_and_metadata;
+  return packet(Opcode::release_mem,
+                event_type(cache_flush_timestamp) | event_index(end_of_pipe) |
+                    write_back_metadata(metadata) | invalidate_metadata(metadata) |
+                    write_back_l2(l2) | in_sequence(l2) | cache_policy(bypass),
+                data_select(release.data) |
+                    interrupt_select(release.interrupt ? interrupt_after_write : confirm_write),
+                arch::low_dword(release.address), arch::high_dword(release.address),
+                arch::low_dword(release.value), arch::high_dword(release.value),
+                release.interrupt_context);
+}
+
+inline constexpr std::size_t wait_value_index = 4;
+
+constexpr Dwords<7> wait_reg_mem(std::uint64_t address, Compare compare, std::uint32_t value,
+                                 std::uint32_t mask = ~0U) {
+  constexpr arch::Field function{2, 0};
+  constexpr arch::Field in_memory{4};
+  constexpr std::uint32_t poll_interval = 4;
+  return packet(Opcode::wait_reg_mem, function(compare) | in_memory(true), arch::low_dword(address),
+                arch::high_dword(address), value, mask, poll_interval);
+}
+
+constexpr Dwords<2> cs_partial_flush() {
+  constexpr arch::Field event_type{5, 0};
+  constexpr arch::Field event_index{11, 8};
+  return packet(Opcode::event_write, event_type(7) | event_index(4));
+}
+
+/// The control word that WRITE_DATA and COPY_DATA share: to memory, and wait until it is there.
+inline constexpr std::uint32_t confirmed_write_to_memory =
+    arch::Field{11, 8}(5) | arch::Field{20}(1);
+
+/// The packet up to its `data_dwords` of data.
+constexpr Dwords<4> write_data_head(std::uint64_t address, std::size_t data_dwords) {
+  return {header(Opcode::write_data, 3 + data_dwords), confirmed_write_to_memory,
+          arch::low_dword(address), arch::high_dword(address)};
+}
+
+constexpr Dwords<6> copy_clock(std::uint64_t address) {
+  constexpr arch::Field source{3, 0};
+  constexpr arch::Field is_64_bits{16};
+  constexpr std::uint32_t gpu_clock = 9;
+  return packet(Opcode::copy_data, source(gpu_clock) | is_64_bits(true) | confirmed_write_to_memory,
+                0, 0, arch::low_dword(address), arch::high_dword(address));
+}
+
+/// A chained buffer takes the place of the one that it ends, where any other would nest in it.
+constexpr Dwords<4> indirect_buffer(std::uint64_t address, std::uint32_t dwords,
+                                    bool chained = false) {
+  constexpr arch::Field size{19, 0};
+  constexpr arch::Field chain{20};
+  constexpr arch::Field valid{23};
+  return packet(Opcode::indirect_buffer, arch::low_dword(address), arch::high_dword(address),
+                size(dwords) | chain(chained) | valid(true));
+}
+
+/// Throws unless one INDIRECT_BUFFER packet can name this buffer.
+void require_indirect_buffer(std::uint64_t address, std::size_t dwords);
+
+}  // namespace barewave::pm4
