@@ -2,8 +2,8 @@
 barewave_sources(format_sources arch packets)
 add_library(barewave_formats OBJECT ${format_sources})
 
-barewave_sources(driver_sources kfd loader device memory queue graph fault profile)
-add_library(barewave_driver OBJECT ${driver_sources} error.cpp)
+barewave_sources(driver_sources kfd loader device memory queue graph fault profile api)
+add_library(barewave_driver OBJECT ${driver_sources})
 target_include_directories(barewave_driver SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_include_directories(barewave_driver PUBLIC ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(barewave_driver PRIVATE MSGPACK_NO_BOOST)

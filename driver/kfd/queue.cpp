@@ -76,10 +76,15 @@ int Queue::update(std::uint32_t percentage) noexcept {
   return gpu_.process.file().try_ioctl(request);
 }
 
-bool Queue::try_pause() noexcept { return update(paused_percentage) == 0; }
+bool Queue::try_pause() noexcept {
+  is_paused_ = is_paused_ || update(paused_percentage) == 0;
+  return is_paused_;
+}
 
 void Queue::resume() {
+  if (!is_paused_) return;
   if (const int error = update(running_percentage)) fail_with_errno("resuming a queue", error);
+  is_paused_ = false;
 }
 
 std::span<const std::byte> Queue::saved_waves() {

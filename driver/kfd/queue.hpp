@@ -98,6 +98,7 @@ class Queue {
   std::uint32_t id_ = 0;
   std::uint64_t doorbell_offset_ = 0;
   Doorbell doorbell_;
+  bool is_paused_ = false;
 };
 
 }  // namespace barewave::kfd

@@ -66,4 +66,19 @@ class Catalog {
   std::map<Id, std::shared_ptr<const PlanOutline>> plans_;
 };
 
+/// Removes an id from the catalog when it goes.
+class CatalogEntry {
+ public:
+  CatalogEntry(Catalog& catalog, Id id) : catalog_(catalog), id_(id) {}
+  CatalogEntry(const CatalogEntry&) = delete;
+  CatalogEntry& operator=(const CatalogEntry&) = delete;
+  ~CatalogEntry() { catalog_.remove(id_); }
+
+  Id id() const { return id_; }
+
+ private:
+  Catalog& catalog_;
+  Id id_;
+};
+
 }  // namespace barewave::queue

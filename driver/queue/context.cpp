@@ -113,6 +113,12 @@ void DeviceState::upload(const kfd::Block& block, std::span<const std::byte> byt
   }
 }
 
+std::shared_ptr<Allocation> DeviceState::allocate_zeroed_vram(std::size_t bytes) {
+  kfd::Block block = allocate_for_upload(bytes);
+  upload(block, std::vector<std::byte>(bytes));
+  return share(std::make_unique<queue::BlockResource>(std::move(block)));
+}
+
 void DeviceState::transfer_now(const std::function<void(memory::CopyEngine&)>& transfers) {
   gpu.require_usable();
   const std::scoped_lock lock(copy_mutex_);

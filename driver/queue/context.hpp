@@ -89,6 +89,9 @@ struct DeviceState : std::enable_shared_from_this<DeviceState> {
   /// Writes the start of such a block, for every later launch on any queue to see.
   void upload(const kfd::Block& block, std::span<const std::byte> bytes);
 
+  /// For counters that kernels update atomically, which works in VRAM on any machine.
+  std::shared_ptr<Allocation> allocate_zeroed_vram(std::size_t bytes);
+
   /// Runs transfers on the device's own copy engine and waits for them. Every later launch sees
   /// what they wrote.
   void transfer_now(const std::function<void(memory::CopyEngine&)>& transfers);

@@ -1,0 +1,107 @@
+#include <barewave/device.hpp>
+
+#include <cerrno>
+#include <fstream>
+
+#include "device/discovery.hpp"
+#include "fail.hpp"
+#include "queue/loaded_kernel.hpp"
+#include "queue/queue_state.hpp"
+
+namespace barewave {
+namespace {
+
+/// Far more than any GPU has, and small enough to round up without wrapping.
+constexpr std::size_t largest_buffer_bytes = std::size_t{1} << 46;
+constexpr std::uintmax_t largest_file_bytes = std::uintmax_t{4} << 30;
+
+std::vector<std::byte> read_file(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::uintmax_t size = std::filesystem::file_size(path, error);
+  if (error) fail("cannot read the file: {}", error.message());
+  if (size > largest_file_bytes) {
+    fail("the file has {} bytes, and the limit is {}", size, largest_file_bytes);
+  }
+  std::vector<std::byte> bytes(size);
+  std::ifstream file(path, std::ios::binary);
+  if (!file.read(reinterpret_cast<char*>(bytes.data()), static_cast<std::streamsize>(size))) {
+    kfd::fail_with_errno("reading the file", errno);
+  }
+  return bytes;
+}
+
+}  // namespace
+
+std::vector<DeviceInfo> list_devices() {
+  const device::Discovery machine;
+  std::vector<DeviceInfo> devices;
+  devices.reserve(machine.usable().size());
+  for (std::size_t index = 0; index < machine.usable().size(); ++index) {
+    devices.push_back(machine.describe(index));
+  }
+  return devices;
+}
+
+std::vector<SkippedDevice> skipped_devices() { return device::Discovery().skipped(); }
+
+Device Device::open(const DeviceOptions& options) { return open(0, options); }
+
+Device Device::open(std::size_t index, const DeviceOptions& options) {
+  return Device(detail::DeviceState::open(device::Discovery(), index, options.traps));
+}
+
+Device Device::open(std::string_view pci_address, const DeviceOptions& options) {
+  const device::Discovery machine;
+  return Device(detail::DeviceState::open(machine, machine.index_of(pci_address), options.traps));
+}
+
+const DeviceInfo& Device::info() const { return state_->gpu.info; }
+
+bool Device::runs_trap_handler() const { return state_->gpu.runs_trap_handler(); }
+
+Module Device::load(const std::filesystem::path& path) const {
+  try {
+    return load(read_file(path));
+  } catch (const Error& error) {
+    fail("{}: {}", path.string(), error.what());
+  }
+}
+
+Module Device::load(std::span<const std::byte> bytes) const {
+  state_->gpu.require_usable();
+  return Module(std::make_shared<detail::ModuleState>(*state_, bytes));
+}
+
+detail::Region Device::allocate(std::size_t count, std::size_t element_bytes, Memory memory) const {
+  state_->gpu.require_usable();
+  if (count > largest_buffer_bytes / element_bytes) {
+    fail("out of memory: {} elements of {} bytes are more than a GPU can address", count,
+         element_bytes);
+  }
+  const std::size_t bytes = count * element_bytes;
+  auto owner = state_->allocate(bytes, memory, memory::Owner::user);
+  return {.address = owner->address(),
+          .device_tag = state_->tag,
+          .host = memory == Memory::host ? owner->data() : nullptr,
+          .bytes = bytes,
+          .memory = memory,
+          .owner = std::move(owner)};
+}
+
+detail::Region Device::pin_bytes(std::span<std::byte> bytes) const {
+  if (bytes.empty()) return allocate(0, 1, Memory::host);
+  state_->gpu.require_usable();
+  auto owner = state_->share(state_->heap.pin(bytes));
+  return {.address = owner->address(),
+          .device_tag = state_->tag,
+          .host = bytes.data(),
+          .bytes = bytes.size(),
+          .owner = std::move(owner)};
+}
+
+Queue Device::queue(Protocol protocol, const QueueOptions& options) const {
+  return Queue(std::make_unique<detail::QueueState>(
+      queue::QueueSetup{state_, protocol, options, std::make_shared<queue::Console>()}));
+}
+
+}  // namespace barewave

@@ -1,0 +1,35 @@
+// From what each launch reads and writes, to the least that must come between them.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include <barewave/launch.hpp>
+
+namespace barewave::graph {
+
+struct Range {
+  std::uint64_t begin = 0;
+  std::uint64_t end = 0;
+};
+
+struct Footprint {
+  std::vector<Range> reads;
+  std::vector<Range> writes;  ///< These may be read too.
+  bool touches_anything = false;
+  Order order = Order::after_previous;
+};
+
+/// What goes before a launch.
+struct Sync {
+  bool wait = false;        ///< For every earlier launch to end.
+  bool invalidate = false;  ///< The caches above L2, after any wait.
+
+  bool operator==(const Sync&) const = default;
+};
+
+/// One for each launch, in O(n log n). The caches are taken to be clean at the start.
+std::vector<Sync> plan_barriers(std::span<const Footprint> launches);
+
+}  // namespace barewave::graph

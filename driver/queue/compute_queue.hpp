@@ -1,0 +1,40 @@
+// A PM4 or AQL hardware queue, with the words through which the kernel and the firmware report that
+// it has gone wrong. One thread at a time.
+#pragma once
+
+#include <cstdint>
+
+#include <barewave/queue.hpp>
+
+#include "kfd/event.hpp"
+#include "kfd/queue.hpp"
+#include "queue/context.hpp"
+#include "queue/scratch.hpp"
+
+namespace barewave::queue {
+
+/// Throws an Error that names the first option that makes no sense on this GPU.
+void check_options(const QueueOptions& options, const DeviceInfo& gpu);
+
+class ComputeQueue : public kfd::Queue {
+ public:
+  /// `event` is raised by the queue's exceptions.
+  ComputeQueue(const detail::DeviceState& device, Protocol protocol, const QueueOptions& options,
+               const kfd::Event& event, const Scratch& scratch);
+
+  Protocol protocol() const { return protocol_; }
+
+  /// A bit for each exception code. The kernel ORs them in, late and once for each wave.
+  std::uint64_t payload() const;
+  /// What AQL firmware says when it stops the queue.
+  std::uint64_t firmware_error() const;
+  bool has_faulted() const { return (payload() | firmware_error()) != 0; }
+
+  /// For an AQL queue that is idle and paused. PM4 carries its scratch in the stream instead.
+  void set_scratch(const Scratch& scratch);
+
+ private:
+  Protocol protocol_;
+};
+
+}  // namespace barewave::queue
