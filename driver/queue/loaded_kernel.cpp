@@ -61,6 +61,7 @@ ParameterInfo::Kind public_kind(loader::ArgumentKind kind) {
 KernelInfo describe(const loader::KernelInfo& code, const device::Gpu& gpu, std::uint64_t image) {
   const loader::KernelDescriptor& descriptor = code.descriptor;
   KernelInfo info{.name = loader::plain_name(code.name),
+                  .has_metadata = code.has_metadata,
                   .argument_bytes = code.kernarg_bytes,
                   .wave_size = descriptor.wave_size(),
                   .vgprs = code.vgpr_count,

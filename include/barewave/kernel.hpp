@@ -31,6 +31,8 @@ struct ParameterInfo {
 
 struct KernelInfo {
   std::string name;
+  /// Without metadata `parameters` is empty, and arguments are packed at their natural alignment.
+  bool has_metadata = false;
   std::vector<ParameterInfo> parameters;
   std::uint32_t argument_bytes = 0;  ///< Hidden arguments included.
   std::uint32_t wave_size = 32;
