@@ -22,7 +22,13 @@ bool carry_out(const std::string& line) {
   if (command == "fail_ioctl" || command == "fail_mmap") {
     int error = 0;
     if (number != 0 && !(words >> error && error > 0 && error <= last_errno)) return false;
-    controls().fail_call(command == "fail_ioctl" ? Call::ioctl : Call::mmap, number, error);
+    if (command == "fail_mmap") {
+      controls().fail_mmap(number, error);
+      return true;
+    }
+    std::uint32_t only = any_command;
+    if (!(words >> std::ws).eof() && !(words >> only && only < any_command)) return false;
+    controls().fail_ioctl(number, error, static_cast<IoctlCommand>(only));
   } else if (command == "interrupt_ioctls") {
     controls().interrupt_ioctls(number);
   } else if (command == "evict_every_us") {
@@ -53,25 +59,35 @@ struct ControlFile : File {
 
 }  // namespace
 
-void Controls::before(Call call) {
-  Counter& calls = counter(call);
-  const std::uint64_t number = ++calls.made;
-  if (number == calls.failing) {
-    ++injected_;
-    fail(calls.error);
-  }
+void Controls::before_ioctl(std::uint32_t request) {
+  const IoctlCommand command =
+      _IOC_TYPE(request) == AMDKFD_IOCTL_BASE ? _IOC_NR(request) : drm_commands;
+  const std::uint64_t number = ++ioctls_;
+  ++by_command_[command];
+  if (failing_command_ == any_command || failing_command_ == command) count_down(ioctl_failure_);
+
   const std::uint64_t one_in = interrupt_one_in_;
   Random random(options().seed + (number << 32));
-  if (call == Call::ioctl && one_in != 0 && random.one_in(one_in)) {
-    ++injected_;
-    fail(random.one_in(2) ? EINTR : EAGAIN);
-  }
+  if (one_in != 0 && random.one_in(one_in)) inject(random.one_in(2) ? EINTR : EAGAIN);
 }
 
-void Controls::fail_call(Call call, std::uint64_t nth, int error) {
-  Counter& calls = counter(call);
-  calls.error = error;
-  calls.failing = nth == 0 ? 0 : calls.made + nth;
+void Controls::before_mmap() {
+  ++mmaps_;
+  count_down(mmap_failure_);
+}
+
+void Controls::fail_ioctl(std::uint32_t nth, int error, IoctlCommand command) {
+  failing_command_ = command;
+  ioctl_failure_.arm(nth, error);
+}
+
+void Controls::count_down(PlannedFailure& failure) {
+  if (--failure.calls_left == 0) inject(failure.error);
+}
+
+void Controls::inject(int error) {
+  ++injected_;
+  fail(error);
 }
 
 std::string Controls::counts() const {
@@ -83,11 +99,16 @@ std::string Controls::counts() const {
     vram += vram_used(device.card);
     evicted += device.evicted_microseconds;
   }
-  return fmt::format(
+  std::string text = fmt::format(
       "allocations {}\nqueues {}\nevents {}\nvram_bytes {}\ngtt_bytes {}\nioctls {}\nmmaps {}\n"
       "injected_failures {}\nevicted_us {}\n",
       process.allocations.size(), process.queues.size(), process.events.count(), vram, gtt_used(),
-      ioctls_.made.load(), mmaps_.made.load(), injected_.load(), evicted);
+      ioctls_.load(), mmaps_.load(), injected_.load(), evicted);
+  for (std::size_t command = 0; command < by_command_.size(); ++command) {
+    const std::uint64_t made = by_command_[command];
+    if (made != 0) text += fmt::format("ioctl_{} {}\n", command, made);
+  }
+  return text;
 }
 
 Controls& controls() {

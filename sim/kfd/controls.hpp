@@ -12,15 +12,21 @@
 
 namespace sim::kfd {
 
-enum class Call { ioctl, mmap };
+/// Which ioctls a failure is meant for: a KFD command's number, or one of these two.
+using IoctlCommand = std::uint8_t;
+inline constexpr IoctlCommand drm_commands = 0;
+inline constexpr IoctlCommand any_command = 0xFF;
 
 class Controls {
  public:
-  /// Counts a call on a simulated device, and fails it if it was asked to.
-  void before(Call call);
+  // Each counts a call of the program's, and fails it if it was asked to.
+  void before_ioctl(std::uint32_t request);
+  void before_mmap();
 
-  /// Fails the call that is `nth` from now, counting from 1. Zero takes that back.
-  void fail_call(Call call, std::uint64_t nth, int error);
+  // Each fails the call that is `nth` from now, counting from 1. Zero takes that back.
+  void fail_ioctl(std::uint32_t nth, int error, IoctlCommand command);
+  void fail_mmap(std::uint32_t nth, int error) { mmap_failure_.arm(nth, error); }
+
   /// Fails one ioctl in this many, at random, with EINTR or EAGAIN. Zero stops it.
   void interrupt_ioctls(std::uint64_t one_in) { interrupt_one_in_ = one_in; }
 
@@ -28,18 +34,28 @@ class Controls {
   std::string counts() const;
 
  private:
-  struct Counter {
-    std::atomic<std::uint64_t> made = 0;
-    std::atomic<std::uint64_t> failing = 0;
+  struct PlannedFailure {
+    void arm(std::uint32_t nth, int number) {
+      error = number;
+      calls_left = nth;
+    }
+
     std::atomic<int> error = 0;
+    std::atomic<std::int64_t> calls_left = 0;
   };
 
-  Counter& counter(Call call) { return call == Call::ioctl ? ioctls_ : mmaps_; }
+  void count_down(PlannedFailure& failure);
+  [[noreturn]] void inject(int error);
 
-  Counter ioctls_;
-  Counter mmaps_;
+  PlannedFailure ioctl_failure_;
+  PlannedFailure mmap_failure_;
+  std::atomic<IoctlCommand> failing_command_ = any_command;
   std::atomic<std::uint64_t> interrupt_one_in_ = 0;
+
+  std::atomic<std::uint64_t> ioctls_ = 0;
+  std::atomic<std::uint64_t> mmaps_ = 0;
   std::atomic<std::uint64_t> injected_ = 0;
+  std::array<std::atomic<std::uint64_t>, any_command + 1> by_command_{};
 };
 
 Controls& controls();

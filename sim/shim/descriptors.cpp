@@ -25,6 +25,15 @@ int close_with(int descriptor, Close real_close) {
   return flushed != 0 ? flushed : closed;
 }
 
+/// While a thread is in the simulated kernel, the mappings that it makes are not the program's.
+class InKernel {
+ public:
+  InKernel() { ++depth; }
+  ~InKernel() { --depth; }
+
+  static inline thread_local int depth = 0;
+};
+
 int duplicated(int original, int copy) {
   kfd::note_duplicate(original, copy);
   return copy;
@@ -43,17 +52,26 @@ int sim_ioctl(int descriptor, unsigned long request, ...) {
   const auto file = kfd::find_file(descriptor);
   if (!file) return SIM_NEXT(ioctl, sim_ioctl)(descriptor, request, argument);
   return system_call(-1, [&] {
-    kfd::controls().before(kfd::Call::ioctl);
+    const InKernel inside;
+    kfd::controls().before_ioctl(static_cast<std::uint32_t>(request));
     return file->ioctl(static_cast<std::uint32_t>(request), argument);
   });
 }
 
 void* sim_mmap(void* address, std::size_t bytes, int protection, int flags, int descriptor,
                off_t offset) {
-  const auto file = (flags & MAP_ANONYMOUS) != 0 ? nullptr : kfd::find_file(descriptor);
+  const bool is_anonymous = (flags & MAP_ANONYMOUS) != 0;
+  const auto file = is_anonymous ? nullptr : kfd::find_file(descriptor);
+  const auto admit = [] {
+    kfd::controls().before_mmap();
+    return true;
+  };
+  if ((file || is_anonymous) && InKernel::depth == 0 && !system_call(false, admit)) {
+    return MAP_FAILED;
+  }
   if (!file) return SIM_NEXT(mmap, sim_mmap)(address, bytes, protection, flags, descriptor, offset);
   return system_call(MAP_FAILED, [&] {
-    kfd::controls().before(kfd::Call::mmap);
+    const InKernel inside;
     return file->map({address, bytes, protection, flags, static_cast<std::uint64_t>(offset)});
   });
 }

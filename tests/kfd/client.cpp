@@ -2,13 +2,10 @@
 
 #include <fcntl.h>
 #include <sys/mman.h>
-#include <sys/wait.h>
 #include <unistd.h>
 
 #include <atomic>
 #include <cstdlib>
-#include <fstream>
-#include <sstream>
 
 namespace kfd_test {
 namespace {
@@ -22,20 +19,6 @@ std::uint32_t high(std::uint64_t value) { return static_cast<std::uint32_t>(valu
 void* as_pointer(std::uint64_t address) { return reinterpret_cast<void*>(address); }
 
 }  // namespace
-
-int in_child(const std::function<void()>& body) {
-  std::fflush(nullptr);
-  const pid_t child = fork();
-  if (child == 0) {
-    alarm(60);
-    body();
-    std::fflush(nullptr);
-    _exit(testing::Test::HasFailure() ? 1 : 0);
-  }
-  int status = 0;
-  waitpid(child, &status, 0);
-  return WIFEXITED(status) ? WEXITSTATUS(status) : 128 + WTERMSIG(status);
-}
 
 void use_machine(const std::vector<std::string>& gpus, sim::Options options) {
   for (const std::string& name : gpus) options.gpus.push_back(sim::find_profile(name));
@@ -55,34 +38,6 @@ void expect_broken_rule(const std::string& rule, const std::function<void()>& bo
   const std::string text = read_file("/proc/self/fd/" + std::to_string(report));
   EXPECT_NE(text.find("broken rule: " + rule + "\n"), std::string::npos) << text;
   close(report);
-}
-
-std::string read_file(const std::string& path) {
-  std::ostringstream text;
-  text << std::ifstream(path).rdbuf();
-  return text.str();
-}
-
-std::uint64_t number_after(const std::string& text, const std::string& name) {
-  const std::size_t line = ("\n" + text).find("\n" + name + " ");
-  EXPECT_NE(line, std::string::npos) << name;
-  return std::stoull(text.substr(line + name.size()));
-}
-
-void control(const std::string& command) {
-  std::ofstream file("/sys/kernel/debug/barewave/control");
-  file << command << '\n';
-  file.close();
-  EXPECT_TRUE(file) << command;
-}
-
-std::uint64_t count_of(const std::string& name) {
-  return number_after(read_file("/sys/kernel/debug/barewave/counts"), name);
-}
-
-bool eventually(const std::function<bool()>& condition) {
-  for (int tries = 0; tries < 5000 && !condition(); ++tries) usleep(1000);
-  return condition();
 }
 
 Gpu::Gpu(std::uint32_t index)

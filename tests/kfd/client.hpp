@@ -14,18 +14,13 @@
 
 #include "kfd/abi.hpp"
 #include "machine/options.hpp"
+#include "support/simulated_process.hpp"
 
 namespace kfd_test {
 
 namespace abi = sim::kfd::abi;
 
-/// Runs `body` in a child process. Gives its exit status, which is 1 after a failed expectation.
-int in_child(const std::function<void()>& body);
-
-#define KFD_TEST(suite, name)                                   \
-  void suite##_##name();                                        \
-  TEST(suite, name) { EXPECT_EQ(in_child(suite##_##name), 0); } \
-  void suite##_##name()
+using namespace support;
 
 /// Chooses this process's machine, which must come before its first use. The default is a gfx1100.
 void use_machine(const std::vector<std::string>& gpus, sim::Options options = {});
@@ -38,13 +33,6 @@ template <class Arguments>
 int call(int descriptor, unsigned long request, Arguments&& arguments) {
   return ioctl(descriptor, request, &arguments) < 0 ? errno : 0;
 }
-
-std::string read_file(const std::string& path);
-std::uint64_t number_after(const std::string& text, const std::string& name);
-void control(const std::string& command);
-std::uint64_t count_of(const std::string& name);
-/// Waits up to five seconds for a condition.
-bool eventually(const std::function<bool()>& condition);
 
 inline std::uint64_t address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);

@@ -20,7 +20,7 @@ std::uint64_t age_after(const Gpu& gpu, Event event, std::uint64_t age) {
   return age;
 }
 
-KFD_TEST(Event, AnInterruptCountsOnlyIfTheSlotWasWritten) {
+PROCESS_TEST(Event, AnInterruptCountsOnlyIfTheSlotWasWritten) {
   Gpu gpu;
   Event event = gpu.create_event();
   EXPECT_EQ(event.id, 1);
@@ -35,7 +35,7 @@ KFD_TEST(Event, AnInterruptCountsOnlyIfTheSlotWasWritten) {
   EXPECT_EQ(Memory{.address = event.slot}.at<std::int64_t>(0), -1);
 }
 
-KFD_TEST(Event, AnInterruptWithAnotherIdFindsEveryWrittenSlot) {
+PROCESS_TEST(Event, AnInterruptWithAnotherIdFindsEveryWrittenSlot) {
   Gpu gpu;
   Event first = gpu.create_event();
   Event second = gpu.create_event();
@@ -47,7 +47,7 @@ KFD_TEST(Event, AnInterruptWithAnotherIdFindsEveryWrittenSlot) {
   EXPECT_TRUE(gpu.wait(second));
 }
 
-KFD_TEST(Event, AutoResetIsConsumedAndManualResetIsNot) {
+PROCESS_TEST(Event, AutoResetIsConsumedAndManualResetIsNot) {
   Gpu gpu;
   for (const bool auto_reset : {true, false}) {
     Event event = gpu.create_event(KFD_IOC_EVENT_SIGNAL, auto_reset);
@@ -59,7 +59,7 @@ KFD_TEST(Event, AutoResetIsConsumedAndManualResetIsNot) {
   EXPECT_EQ(set(gpu, gpu.create_event(KFD_IOC_EVENT_MEMORY)), EINVAL);
 }
 
-KFD_TEST(Event, AnAgeShowsASignalThatAnotherWaiterConsumed) {
+PROCESS_TEST(Event, AnAgeShowsASignalThatAnotherWaiterConsumed) {
   Gpu gpu;
   Event event = gpu.create_event();
   set(gpu, event);
@@ -68,7 +68,7 @@ KFD_TEST(Event, AnAgeShowsASignalThatAnotherWaiterConsumed) {
   EXPECT_EQ(age_after(gpu, event, 2), 0);
 }
 
-KFD_TEST(Event, AnOldKernelHasNoAgesAndNoExceptions) {
+PROCESS_TEST(Event, AnOldKernelHasNoAgesAndNoExceptions) {
   use_machine({"gfx1100"}, {.kfd_minor = 11});
   Gpu gpu;
   Event event = gpu.create_event();
@@ -78,7 +78,7 @@ KFD_TEST(Event, AnOldKernelHasNoAgesAndNoExceptions) {
   EXPECT_EQ(gpu.enable_runtime(), ENOTTY);
 }
 
-KFD_TEST(Event, DestroyingItFailsTheWait) {
+PROCESS_TEST(Event, DestroyingItFailsTheWait) {
   Gpu gpu;
   const Event event = gpu.create_event();
   const std::uint64_t before = count_of("ioctls");

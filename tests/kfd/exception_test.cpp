@@ -61,7 +61,7 @@ struct Debugger {
   abi::RuntimeInfo runtime;
 };
 
-KFD_TEST(Runtime, IsEnabledOnceAndBeforeAnyQueue) {
+PROCESS_TEST(Runtime, IsEnabledOnceAndBeforeAnyQueue) {
   const Gpu gpu;
   const Queue queue(gpu, QueueType::sdma);
   EXPECT_EQ(gpu.enable_runtime(), EEXIST);
@@ -70,7 +70,7 @@ KFD_TEST(Runtime, IsEnabledOnceAndBeforeAnyQueue) {
   EXPECT_EQ(gpu.enable_runtime(), EBUSY);
 }
 
-KFD_TEST(Exception, IsOredIntoThePayloadOfTheQueueWithThatDoorbell) {
+PROCESS_TEST(Exception, IsOredIntoThePayloadOfTheQueueWithThatDoorbell) {
   Gpu gpu;
   gpu.enable_runtime();
   const Queue shifts_queue_ids(gpu, QueueType::sdma);
@@ -83,7 +83,7 @@ KFD_TEST(Exception, IsOredIntoThePayloadOfTheQueueWithThatDoorbell) {
   EXPECT_EQ(bystander.payload.at(0), 0);
 }
 
-KFD_TEST(Exception, IsDroppedWithoutTheRuntime) {
+PROCESS_TEST(Exception, IsDroppedWithoutTheRuntime) {
   Gpu gpu;
   WatchedQueue queue(gpu);
   queue.raise(gpu, wave_abort);
@@ -91,7 +91,7 @@ KFD_TEST(Exception, IsDroppedWithoutTheRuntime) {
   EXPECT_EQ(queue.payload.at(0), 0);
 }
 
-KFD_TEST(Exception, ABadPayloadAddressStillSetsTheEvent) {
+PROCESS_TEST(Exception, ABadPayloadAddressStillSetsTheEvent) {
   Gpu gpu;
   gpu.enable_runtime();
   WatchedQueue queue(gpu);
@@ -100,7 +100,7 @@ KFD_TEST(Exception, ABadPayloadAddressStillSetsTheEvent) {
   EXPECT_TRUE(gpu.wait(queue.event));
 }
 
-KFD_TEST(Exception, ABadPacketRemovesItsQueueAlone) {
+PROCESS_TEST(Exception, ABadPacketRemovesItsQueueAlone) {
   use_machine({"gfx1100"}, {.strict = false});
   Gpu gpu;
   gpu.enable_runtime();
@@ -116,7 +116,7 @@ KFD_TEST(Exception, ABadPacketRemovesItsQueueAlone) {
   EXPECT_TRUE(eventually([&] { return result.at(0) == 1; }));
 }
 
-KFD_TEST(Exception, AVmFaultStopsEveryQueueOfThatGpuForGood) {
+PROCESS_TEST(Exception, AVmFaultStopsEveryQueueOfThatGpuForGood) {
   use_machine({"gfx1100", "gfx1201"});
   Gpu gpu(0);
   Event fault = gpu.create_event(KFD_IOC_EVENT_MEMORY);
@@ -137,7 +137,7 @@ KFD_TEST(Exception, AVmFaultStopsEveryQueueOfThatGpuForGood) {
   EXPECT_EQ(result.at(0), 0);
 }
 
-KFD_TEST(Exception, AResetReachesEveryProcess) {
+PROCESS_TEST(Exception, AResetReachesEveryProcess) {
   use_machine({"gfx1100"});
   Gpu gpu;
   Event reset = gpu.create_event(KFD_IOC_EVENT_HW_EXCEPTION);
@@ -147,7 +147,7 @@ KFD_TEST(Exception, AResetReachesEveryProcess) {
   EXPECT_EQ(reset.data.hw_exception_data.gpu_id, gpu.id);
 }
 
-KFD_TEST(Debugger, TakesWhatItSubscribedToAndCanPassItOn) {
+PROCESS_TEST(Debugger, TakesWhatItSubscribedToAndCanPassItOn) {
   Gpu gpu;
   gpu.enable_runtime();
   const Debugger debugger(gpu, wave_abort);
@@ -166,7 +166,7 @@ KFD_TEST(Debugger, TakesWhatItSubscribedToAndCanPassItOn) {
   EXPECT_EQ(debug(gpu, Operation::query_debug_event, query), EAGAIN);
 }
 
-KFD_TEST(Debugger, LeavesOtherExceptionsToTheRuntime) {
+PROCESS_TEST(Debugger, LeavesOtherExceptionsToTheRuntime) {
   Gpu gpu;
   gpu.enable_runtime();
   const Debugger debugger(gpu, 0);
@@ -176,7 +176,7 @@ KFD_TEST(Debugger, LeavesOtherExceptionsToTheRuntime) {
   EXPECT_EQ(queue.payload.at(0), wave_abort);
 }
 
-KFD_TEST(Debugger, AndCuMasksExcludeEachOtherOnGfx1100) {
+PROCESS_TEST(Debugger, AndCuMasksExcludeEachOtherOnGfx1100) {
   const Gpu gpu;
   gpu.enable_runtime();
   const Queue queue(gpu, QueueType::pm4);

@@ -5,6 +5,7 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <hsakmt.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <array>
@@ -55,12 +56,12 @@ TEST(Machine, EachObstacleShowsItsOwnWay) {
   }
 }
 
-KFD_TEST(Machine, DebugfsNeedsRoot) {
+PROCESS_TEST(Machine, DebugfsNeedsRoot) {
   use_machine({"gfx1100"}, {.root = false});
   EXPECT_EQ(open_error("/sys/kernel/debug/kfd/hqds", O_RDONLY), EACCES);
 }
 
-KFD_TEST(Machine, ItsFilesBehaveAsFiles) {
+PROCESS_TEST(Machine, ItsFilesBehaveAsFiles) {
   use_machine({"gfx1036", "gfx1201"});
   std::set<std::string> nodes;
   for (const auto& entry : fs::directory_iterator("/sys/class/kfd/kfd/topology/nodes")) {
@@ -74,7 +75,7 @@ KFD_TEST(Machine, ItsFilesBehaveAsFiles) {
   EXPECT_EQ(open_error("/sys/class/kfd/kfd/dev/more", O_RDONLY), ENOTDIR);
 }
 
-KFD_TEST(Machine, AForkedChildCannotUseWhatItInherited) {
+PROCESS_TEST(Machine, AForkedChildCannotUseWhatItInherited) {
   const Gpu gpu;
   const auto use_inherited = [&] {
     EXPECT_EQ(ask_version(gpu), EBADF);
@@ -86,7 +87,7 @@ KFD_TEST(Machine, AForkedChildCannotUseWhatItInherited) {
   EXPECT_EQ(ask_version(gpu), 0);
 }
 
-KFD_TEST(Machine, AnIoctlIsChosenByItsNumberAndChecksItsPointer) {
+PROCESS_TEST(Machine, AnIoctlIsChosenByItsNumberAndChecksItsPointer) {
   const Gpu gpu;
   std::array<std::uint32_t, 2> version{};
   EXPECT_EQ(call(gpu.kfd, AMDKFD_IOR(0x01, std::uint32_t), version), 0);
@@ -96,7 +97,7 @@ KFD_TEST(Machine, AnIoctlIsChosenByItsNumberAndChecksItsPointer) {
   EXPECT_EQ(errno, EFAULT);
 }
 
-KFD_TEST(Machine, AnotherProcessSeesQueuesAndWaves) {
+PROCESS_TEST(Machine, AnotherProcessSeesQueuesAndWaves) {
   use_machine({"gfx1100"});
   const Gpu gpu;
   Queue queue(gpu, abi::QueueType::pm4);
@@ -127,7 +128,7 @@ KFD_TEST(Machine, AnotherProcessSeesQueuesAndWaves) {
   EXPECT_EQ(in_child(look), 0);
 }
 
-KFD_TEST(Controls, FailTheNthCallOnce) {
+PROCESS_TEST(Controls, FailTheNthCallOnce) {
   const Gpu gpu;
   control(fmt::format("fail_ioctl 2 {}", ENOMEM));
   EXPECT_EQ(ask_version(gpu), 0);
@@ -137,7 +138,23 @@ KFD_TEST(Controls, FailTheNthCallOnce) {
   EXPECT_EQ(count_of("ioctls"), 4);
 }
 
-KFD_TEST(Controls, SprinkleInterruptions) {
+PROCESS_TEST(Controls, FailOnlyOneCommand) {
+  const Gpu gpu;
+  control(fmt::format("fail_ioctl 1 {} {}", EIO, _IOC_NR(AMDKFD_IOC_GET_CLOCK_COUNTERS)));
+  EXPECT_EQ(ask_version(gpu), 0);
+  EXPECT_EQ(call(gpu.kfd, AMDKFD_IOC_GET_CLOCK_COUNTERS, kfd_ioctl_get_clock_counters_args{}), EIO);
+  EXPECT_EQ(count_of("ioctl_1"), 1);
+}
+
+PROCESS_TEST(Controls, FailTheProgramsMappingsButNotTheKernels) {
+  const Gpu gpu;
+  control(fmt::format("fail_mmap 3 {}", ENOMEM));
+  gpu.allocate(page);  // Reserves an address and maps the buffer there.
+  EXPECT_EQ(mmap(nullptr, page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0), MAP_FAILED);
+  EXPECT_EQ(errno, ENOMEM);
+}
+
+PROCESS_TEST(Controls, SprinkleInterruptions) {
   const Gpu gpu;
   control("interrupt_ioctls 3");
   std::set<int> results;
@@ -145,7 +162,7 @@ KFD_TEST(Controls, SprinkleInterruptions) {
   EXPECT_EQ(results, (std::set<int>{0, EINTR, EAGAIN}));
 }
 
-KFD_TEST(Controls, EvictionDelaysWorkAndLosesNone) {
+PROCESS_TEST(Controls, EvictionDelaysWorkAndLosesNone) {
   const Gpu gpu;
   const Memory result = gpu.allocate(page);
   Queue queue(gpu, abi::QueueType::pm4);
@@ -157,7 +174,7 @@ KFD_TEST(Controls, EvictionDelaysWorkAndLosesNone) {
   EXPECT_GT(count_of("evicted_us"), 0);
 }
 
-KFD_TEST(Controls, AnUnknownCommandFailsTheClose) {
+PROCESS_TEST(Controls, AnUnknownCommandFailsTheClose) {
   const int file = open("/sys/kernel/debug/barewave/control", O_WRONLY);
   dup2(open("/dev/null", O_WRONLY), STDERR_FILENO);
   EXPECT_EQ(write(file, "explode 1\n", 10), 10);
@@ -165,7 +182,7 @@ KFD_TEST(Controls, AnUnknownCommandFailsTheClose) {
   EXPECT_EQ(errno, EINVAL);
 }
 
-KFD_TEST(Libhsakmt, StartsAllocatesAndWaits) {
+PROCESS_TEST(Libhsakmt, StartsAllocatesAndWaits) {
   use_machine({"gfx1036", "gfx1100"});
   ASSERT_EQ(hsaKmtOpenKFD(), HSAKMT_STATUS_SUCCESS);
   HsaSystemProperties system{};
@@ -190,7 +207,7 @@ KFD_TEST(Libhsakmt, StartsAllocatesAndWaits) {
   EXPECT_EQ(hsaKmtWaitOnEvent(event, 1), HSAKMT_STATUS_SUCCESS);
 }
 
-KFD_TEST(Libdrm, ShowsHarvestedWgps) {
+PROCESS_TEST(Libdrm, ShowsHarvestedWgps) {
   use_machine({"gfx1102"});
   amdgpu_gpu_info info{};
   ASSERT_EQ(amdgpu_query_gpu_info(open_drm(), &info), 0);
@@ -200,7 +217,7 @@ KFD_TEST(Libdrm, ShowsHarvestedWgps) {
   EXPECT_EQ(info.cu_bitmap[1][1], 0x3F);
 }
 
-KFD_TEST(Libdrm, OneContextAtATimeHoldsThePowerState) {
+PROCESS_TEST(Libdrm, OneContextAtATimeHoldsThePowerState) {
   use_machine({"gfx1100"});
   const std::string level = "/sys/class/drm/card0/device/power_dpm_force_performance_level";
   const auto hold = [](amdgpu_context_handle context) {
@@ -216,7 +233,7 @@ KFD_TEST(Libdrm, OneContextAtATimeHoldsThePowerState) {
   EXPECT_EQ(read_file(level), "auto\n");
 }
 
-KFD_TEST(Libdrm, AJobRunsInItsOwnAddressSpace) {
+PROCESS_TEST(Libdrm, AJobRunsInItsOwnAddressSpace) {
   constexpr std::uint64_t address = 0x200000;
   amdgpu_device_handle device = open_drm();
   amdgpu_bo_alloc_request allocation{.alloc_size = page, .preferred_heap = AMDGPU_GEM_DOMAIN_GTT};

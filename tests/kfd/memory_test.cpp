@@ -18,7 +18,7 @@ std::uint64_t resident_bytes() {
   return std::stoull(sizes.substr(sizes.find(' '))) * page;
 }
 
-KFD_TEST(Memory, RunningOutOfVramIsEnomemUntilSomeIsFreed) {
+PROCESS_TEST(Memory, RunningOutOfVramIsEnomemUntilSomeIsFreed) {
   use_machine({"gfx1100"}, {.vram_mib = 64});
   const Gpu gpu;
   const Memory first = gpu.try_allocate(40 << 20, private_vram);
@@ -28,20 +28,20 @@ KFD_TEST(Memory, RunningOutOfVramIsEnomemUntilSomeIsFreed) {
   EXPECT_EQ(gpu.try_allocate(40 << 20, private_vram).error, 0);
 }
 
-KFD_TEST(Memory, UntouchedVramCostsTheHostLittle) {
+PROCESS_TEST(Memory, UntouchedVramCostsTheHostLittle) {
   const Gpu gpu;
   const std::uint64_t before = resident_bytes();
   gpu.allocate(std::uint64_t{16} << 30, private_vram);
   EXPECT_LT(resident_bytes() - before, 64 << 20);
 }
 
-KFD_TEST(Memory, NewVramIsGarbageAndSystemMemoryIsZero) {
+PROCESS_TEST(Memory, NewVramIsGarbageAndSystemMemoryIsZero) {
   const Gpu gpu;
   EXPECT_NE(gpu.allocate(page, public_vram).at<std::uint64_t>(9), 0);
   EXPECT_EQ(gpu.allocate(page).at<std::uint64_t>(9), 0);
 }
 
-KFD_TEST(Memory, SmallBarRefusesHostVisibleVramAndPeers) {
+PROCESS_TEST(Memory, SmallBarRefusesHostVisibleVramAndPeers) {
   use_machine({"gfx1100", "gfx1201"}, {.small_bar = true});
   const Gpu first(0);
   const Gpu second(1);
@@ -50,14 +50,14 @@ KFD_TEST(Memory, SmallBarRefusesHostVisibleVramAndPeers) {
   EXPECT_EQ(second.map(first.allocate(page, gtt)), 0);
 }
 
-KFD_TEST(Memory, OnlyTheAcquiredDescriptorMapsAnAllocation) {
+PROCESS_TEST(Memory, OnlyTheAcquiredDescriptorMapsAnAllocation) {
   const Gpu gpu;
   const Memory memory = gpu.allocate(page);
   EXPECT_EQ(map_error(open("/dev/dri/renderD128", O_RDWR), memory.offset), EACCES);
   EXPECT_EQ(map_error(dup(gpu.render), memory.offset), 0);
 }
 
-KFD_TEST(Memory, TheAddressSpaceIsAcquiredOnce) {
+PROCESS_TEST(Memory, TheAddressSpaceIsAcquiredOnce) {
   const Gpu gpu;
   const auto acquire = [&](int render) {
     return call(gpu.kfd, AMDKFD_IOC_ACQUIRE_VM,
@@ -68,7 +68,7 @@ KFD_TEST(Memory, TheAddressSpaceIsAcquiredOnce) {
   EXPECT_EQ(acquire(STDIN_FILENO), EINVAL);
 }
 
-KFD_TEST(Memory, MappedMemoryCannotBeFreed) {
+PROCESS_TEST(Memory, MappedMemoryCannotBeFreed) {
   const Gpu gpu;
   const Memory memory = gpu.allocate(page);
   EXPECT_EQ(gpu.free(memory), EBUSY);
@@ -79,7 +79,7 @@ KFD_TEST(Memory, MappedMemoryCannotBeFreed) {
   EXPECT_EQ(count_of("allocations"), 0);
 }
 
-KFD_TEST(Memory, MappingsCannotOverlap) {
+PROCESS_TEST(Memory, MappingsCannotOverlap) {
   const Gpu gpu;
   kfd_ioctl_alloc_memory_of_gpu_args inside{.va_addr = gpu.allocate(2 * page).address + page,
                                             .size = page,
@@ -89,7 +89,7 @@ KFD_TEST(Memory, MappingsCannotOverlap) {
   EXPECT_EQ(gpu.map({.handle = inside.handle}), EINVAL);
 }
 
-KFD_TEST(Memory, ADmabufSharesThePagesAndKeepsThemAlive) {
+PROCESS_TEST(Memory, ADmabufSharesThePagesAndKeepsThemAlive) {
   const Gpu gpu;
   const Memory memory = gpu.try_allocate(page, gtt);
   memory.at(1) = 42;
@@ -105,7 +105,7 @@ KFD_TEST(Memory, ADmabufSharesThePagesAndKeepsThemAlive) {
   EXPECT_EQ(count_of("gtt_bytes"), 0);
 }
 
-KFD_TEST(Memory, UserptrNeedsWritablePagesAndIsNeverShared) {
+PROCESS_TEST(Memory, UserptrNeedsWritablePagesAndIsNeverShared) {
   const Gpu gpu;
   const void* read_only = mmap(nullptr, page, PROT_READ, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   kfd_ioctl_alloc_memory_of_gpu_args arguments{.va_addr = address_of(read_only),
@@ -120,7 +120,7 @@ KFD_TEST(Memory, UserptrNeedsWritablePagesAndIsNeverShared) {
   EXPECT_EQ(call(gpu.kfd, abi::export_dmabuf_request, abi::ExportDmabuf{memory.handle}), EPERM);
 }
 
-KFD_TEST(Memory, UserptrThatTheProgramUnmappedFaultsTheGpuAndNotTheHost) {
+PROCESS_TEST(Memory, UserptrThatTheProgramUnmappedFaultsTheGpuAndNotTheHost) {
   Gpu gpu;
   Event fault = gpu.create_event(KFD_IOC_EVENT_MEMORY);
   Queue queue(gpu, abi::QueueType::sdma);
@@ -131,7 +131,7 @@ KFD_TEST(Memory, UserptrThatTheProgramUnmappedFaultsTheGpuAndNotTheHost) {
   EXPECT_EQ(fault.data.memory_exception_data.va, memory.address);
 }
 
-KFD_TEST(Memory, APeerGpuWritesVram) {
+PROCESS_TEST(Memory, APeerGpuWritesVram) {
   use_machine({"gfx1100", "gfx1201"});
   const Gpu owner(0);
   const Gpu peer(1);

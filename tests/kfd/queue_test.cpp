@@ -23,7 +23,7 @@ int set_cu_mask(const Gpu& gpu, const Queue& queue, std::uint32_t mask, std::uin
               kfd_ioctl_set_cu_mask_args{queue.arguments.queue_id, bits, address_of(&mask)});
 }
 
-KFD_TEST(Queue, TheRingIsExactlyItsOwnMapping) {
+PROCESS_TEST(Queue, TheRingIsExactlyItsOwnMapping) {
   const Gpu gpu;
   const Memory two_pages = gpu.allocate(2 * page);
   EXPECT_EQ(error_after(gpu, [&](CreateQueue& q) { q.ring = two_pages.address; }), EINVAL);
@@ -34,7 +34,7 @@ KFD_TEST(Queue, TheRingIsExactlyItsOwnMapping) {
   EXPECT_EQ(error_after(gpu, [](CreateQueue& q) { q.ring_bytes = 256; }), 0);
 }
 
-KFD_TEST(Queue, PointersLieInOnePinnablePageOfThisGpu) {
+PROCESS_TEST(Queue, PointersLieInOnePinnablePageOfThisGpu) {
   use_machine({"gfx1100", "gfx1100"});
   const Gpu gpu(0);
   const Memory two_pages = gpu.allocate(2 * page);
@@ -48,7 +48,7 @@ KFD_TEST(Queue, PointersLieInOnePinnablePageOfThisGpu) {
   EXPECT_EQ(error_after(gpu, [&](CreateQueue& q) { q.read_pointer = users.address; }), 0);
 }
 
-KFD_TEST(Queue, LimitsOfTheOtherArguments) {
+PROCESS_TEST(Queue, LimitsOfTheOtherArguments) {
   const Gpu gpu;
   EXPECT_EQ(error_after(gpu, [](CreateQueue& q) { q.percentage = 101; }), EINVAL);
   EXPECT_EQ(error_after(gpu, [](CreateQueue& q) { q.priority = 16; }), EINVAL);
@@ -87,7 +87,7 @@ TEST(Queue, ContextSaveSizesAreThoseOfRealCards) {
   }
 }
 
-KFD_TEST(Queue, ItsBuffersCannotBeUnmappedUntilItIsDestroyed) {
+PROCESS_TEST(Queue, ItsBuffersCannotBeUnmappedUntilItIsDestroyed) {
   const Gpu gpu;
   const Memory ring = gpu.allocate(page);
   CreateQueue queue = gpu.plan_queue(QueueType::pm4);
@@ -99,7 +99,7 @@ KFD_TEST(Queue, ItsBuffersCannotBeUnmappedUntilItIsDestroyed) {
   EXPECT_EQ(gpu.unmap(ring), 0);
 }
 
-KFD_TEST(Queue, DoorbellIdsAreNotQueueIdsAndAreReused) {
+PROCESS_TEST(Queue, DoorbellIdsAreNotQueueIdsAndAreReused) {
   const Gpu gpu;
   const auto doorbell = [](const Queue& queue) {
     return queue.arguments.doorbell_offset % 8192 / 8;
@@ -114,14 +114,14 @@ KFD_TEST(Queue, DoorbellIdsAreNotQueueIdsAndAreReused) {
   EXPECT_EQ(doorbell(Queue(gpu, QueueType::pm4)), 0);
 }
 
-KFD_TEST(Queue, DoorbellsAreMappedWhole) {
+PROCESS_TEST(Queue, DoorbellsAreMappedWhole) {
   const Gpu gpu;
   const auto offset = static_cast<off_t>(abi::map_offset(abi::MapKind::doorbells, gpu.id));
   EXPECT_EQ(mmap(nullptr, page, PROT_WRITE, MAP_SHARED, gpu.kfd, offset), MAP_FAILED);
   EXPECT_EQ(errno, EINVAL);
 }
 
-KFD_TEST(Queue, AllProcessesShareTheSdmaQueues) {
+PROCESS_TEST(Queue, AllProcessesShareTheSdmaQueues) {
   use_machine({"gfx1100"});
   const Gpu gpu;
   std::set<std::uint64_t> doorbells;
@@ -137,7 +137,7 @@ KFD_TEST(Queue, AllProcessesShareTheSdmaQueues) {
   EXPECT_EQ(in_child(take_the_last), 0);
 }
 
-KFD_TEST(Queue, PercentageZeroHoldsWorkBack) {
+PROCESS_TEST(Queue, PercentageZeroHoldsWorkBack) {
   const Gpu gpu;
   const Memory result = gpu.allocate(page);
   Queue queue(gpu, QueueType::pm4);
@@ -149,7 +149,7 @@ KFD_TEST(Queue, PercentageZeroHoldsWorkBack) {
   EXPECT_TRUE(eventually([&] { return result.at(0) == 5; }));
 }
 
-KFD_TEST(Queue, WaveStateIsGivenOnlyWhileTheQueueIsOffTheHardware) {
+PROCESS_TEST(Queue, WaveStateIsGivenOnlyWhileTheQueueIsOffTheHardware) {
   const Gpu gpu;
   const Queue queue(gpu, QueueType::pm4);
   const Memory header{.address = queue.arguments.save_area};
@@ -162,7 +162,7 @@ KFD_TEST(Queue, WaveStateIsGivenOnlyWhileTheQueueIsOffTheHardware) {
   EXPECT_EQ(header.at(2), queue.arguments.control_stack_bytes);
 }
 
-KFD_TEST(Queue, CuMasksComeInWholeWordsAndWholeWgps) {
+PROCESS_TEST(Queue, CuMasksComeInWholeWordsAndWholeWgps) {
   const Gpu gpu;
   const Queue queue(gpu, QueueType::pm4);
   EXPECT_EQ(set_cu_mask(gpu, queue, 0b0110), EINVAL);

@@ -21,7 +21,7 @@ struct Copier {
   std::uint32_t submitted = 0;
 };
 
-KFD_TEST(Sdma, CopiesOneByteMoreThanItsCount) {
+PROCESS_TEST(Sdma, CopiesOneByteMoreThanItsCount) {
   constexpr std::uint32_t bytes = (3 << 20) + 5;
   Copier c;
   c.run({0x0B, c.from.low(), c.from.high(), 0xAB, (4 << 20) - 1});
@@ -32,7 +32,7 @@ KFD_TEST(Sdma, CopiesOneByteMoreThanItsCount) {
   EXPECT_EQ(c.to.at<std::uint8_t>(bytes + 1), 0);
 }
 
-KFD_TEST(Sdma, FillsDwordsWithEitherFormOfTheCount) {
+PROCESS_TEST(Sdma, FillsDwordsWithEitherFormOfTheCount) {
   Copier c;
   c.run({0x8000000B, c.to.low(), c.to.high(), 0x12345678, 16 - 4});
   c.run({0x8000000B, c.from.low(), c.from.high(), 0x12345678, 16 - 1});
@@ -42,7 +42,7 @@ KFD_TEST(Sdma, FillsDwordsWithEitherFormOfTheCount) {
   }
 }
 
-KFD_TEST(Sdma, CopiesARectangle) {
+PROCESS_TEST(Sdma, CopiesARectangle) {
   Copier c;
   for (std::uint32_t i = 0; i < 64; ++i) c.from.at(i) = i;
   // Two by two dwords, from (1, 2) in rows of 8 to the corner of rows of 4.
@@ -52,7 +52,7 @@ KFD_TEST(Sdma, CopiesARectangle) {
   EXPECT_EQ(seen, (std::vector<std::uint32_t>{17, 18, 0, 25, 26}));
 }
 
-KFD_TEST(Sdma, APollComparesThirtyTwoBits) {
+PROCESS_TEST(Sdma, APollComparesThirtyTwoBits) {
   Copier c;
   c.from.at<std::uint64_t>(0) = std::uint64_t{1} << 32;
   c.queue.submit({0xD0000008, c.from.low(), c.from.high(), 5, 0xFFFFFFFF, 0x0FFF0004});
@@ -63,7 +63,7 @@ KFD_TEST(Sdma, APollComparesThirtyTwoBits) {
   EXPECT_TRUE(eventually([&] { return c.to.at(0) == 1; }));
 }
 
-KFD_TEST(Sdma, AddsAtomicallyAndTellsTheTime) {
+PROCESS_TEST(Sdma, AddsAtomicallyAndTellsTheTime) {
   Copier c;
   c.to.at<std::uint64_t>(0) = std::uint64_t{1} << 32;
   c.run({47U << 25 | 10, c.to.low(), c.to.high(), ~0U, ~0U, 0, 0, 0});
@@ -73,7 +73,7 @@ KFD_TEST(Sdma, AddsAtomicallyAndTellsTheTime) {
   EXPECT_GT(c.from.at<std::uint64_t>(4), c.from.at<std::uint64_t>(0));
 }
 
-KFD_TEST(Sdma, ItsReadPointerCountsBytesAndNeverWraps) {
+PROCESS_TEST(Sdma, ItsReadPointerCountsBytesAndNeverWraps) {
   Copier c;
   for (int i = 0; i < 6; ++i) c.run(std::vector<std::uint32_t>(508));
   EXPECT_TRUE(eventually([&] { return c.queue.read_pointer() == 3 * page; }));
