@@ -29,14 +29,20 @@ function(barewave_add_sim_test name options)
   set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS sim)
 endfunction()
 
-# barewave_add_device_test(name libraries...): tests that run on each simulated generation, and on
-# this machine's GPU when it has one.
+# barewave_add_device_test(name libraries...): tests that run on each simulated generation, on
+# awkward simulated machines under other seeds, and on this machine's GPU when it has one.
 function(barewave_add_device_test name)
   barewave_test_program(${name} device_test_main ${ARGN})
   add_dependencies(${name} barewave_command)
+  set(program $<TARGET_FILE:${name}>)
   foreach(target IN LISTS BAREWAVE_TEST_TARGETS)
-    barewave_add_sim_test(${name}.${target} "--gpu ${target}" $<TARGET_FILE:${name}>)
+    barewave_add_sim_test(${name}.${target} "--gpu ${target}" ${program})
   endforeach()
+  barewave_add_sim_test(${name}.small_bar "--gpu gfx1201 --small-bar --seed 2" ${program})
+  barewave_add_sim_test(${name}.no_atomics "--gpu gfx1100 --no-atomics --seed 3" ${program})
+  # The first GPU is an integrated one that barewave must pass over.
+  barewave_add_sim_test(${name}.two_gpus "--gpu gfx1036 --gpu gfx1100 --gpu gfx1201 --seed 4"
+                        ${program})
   add_test(NAME ${name}.hardware COMMAND ${name})
   set_tests_properties(${name}.hardware PROPERTIES
                        TIMEOUT 300 LABELS hardware SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)

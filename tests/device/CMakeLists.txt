@@ -1,0 +1,1 @@
+barewave_add_test(device_test barewave_internal)

@@ -1,0 +1,1 @@
+__attribute__((amdgpu_kernel)) void nothing(void) {}
