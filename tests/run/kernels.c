@@ -1,0 +1,31 @@
+#include <barewave/device.h>
+
+BW_KERNEL void saxpy(float* y, const float* x, float a, unsigned n) {
+  const unsigned i = bw_global_id(0);
+  if (i < n) y[i] += a * x[i];
+}
+
+struct pair {
+  int first, second;
+};
+
+BW_KERNEL void values(signed char small, double real, long wide, struct pair pair) {
+  bw_printf("%d %g %ld %d %d", small, real, wide, pair.first, pair.second);
+}
+
+BW_KERNEL void sizes(void) {
+  if (bw_global_id(0) + bw_global_id(1) + bw_global_id(2) != 0) return;
+  for (int axis = 0; axis < 3; ++axis)
+    bw_printf("%u/%u ", bw_global_size(axis), bw_group_size(axis));
+}
+
+BW_KERNEL void keep(void* buffer) {}
+
+BW_KERNEL void check(int value) {
+  bw_printf("checking\n");
+  bw_assert(value > 0);
+}
+
+BW_KERNEL void spin(volatile int* flag) {
+  while (*flag == 0) continue;
+}

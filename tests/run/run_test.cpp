@@ -1,0 +1,131 @@
+#include <gtest/gtest.h>
+#include <sys/wait.h>
+
+#include <cstdio>
+#include <fstream>
+#include <nlohmann/json.hpp>
+
+namespace {
+
+using Json = nlohmann::json;
+
+struct Result {
+  int status;
+  std::string text;
+};
+
+Result run(const std::string& arguments) {
+  const std::string command =
+      "cd '" DIRECTORY "' && '" COMMAND "' run --sim gfx1201 " + arguments + " 2>&1";
+  FILE* pipe = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
+  std::string text;
+  for (int character = 0; (character = std::fgetc(pipe)) != EOF;)
+    text += static_cast<char>(character);
+  const int status = pclose(pipe);
+  return {WEXITSTATUS(status), text};
+}
+
+Json report(const std::string& arguments) { return Json::parse(run(arguments + " --json").text); }
+
+Json kept(const std::string& buffer) {
+  return report("kernels.co keep " + buffer)["buffers"][0]["values"];
+}
+
+void write(const std::string& name, std::string_view contents) {
+  std::ofstream(DIRECTORY "/" + name, std::ios::binary) << contents;
+}
+
+testing::AssertionResult fails_saying(const std::string& arguments, std::string_view words) {
+  const auto [status, text] = run(arguments);
+  if (status == 1 && text.find(words) != std::string::npos) return testing::AssertionSuccess();
+  return testing::AssertionFailure() << "status " << status << ": " << text;
+}
+
+TEST(Run, PrintsBuffersOnBothProtocols) {
+  for (const std::string protocol : {"pm4", "aql"}) {
+    const auto [status, text] = run(
+        "kernels.co saxpy f32x10=1 f32x10=iota 2.5 9 --items 10 --show 9 --protocol " + protocol);
+    EXPECT_EQ(status, 0);
+    EXPECT_EQ(text, R"(saxpy finished on a simulated gfx1201
+argument 0: f32x10
+       0:    1  3.5    6  8.5   11 13.5   16 18.5
+       8:   21
+  and 1 more; --show 0 prints them all
+argument 1: f32x10
+       0: 0 1 2 3 4 5 6 7
+       8: 8
+  and 1 more; --show 0 prints them all
+)");
+  }
+}
+
+TEST(Run, ValuesTakeTheirParametersWidth) {
+  const Json json = report("kernels.co values -128 -1.5e300 0x7fffffffffff i32=-3,4");
+  EXPECT_EQ(json["output"], "-128 -1.5e+300 140737488355327 -3 4");
+  EXPECT_EQ(json["format"], 1);
+  EXPECT_EQ(json["simulated"], true);
+  EXPECT_EQ(json["status"], "finished");
+}
+
+TEST(Run, Sizes) {
+  EXPECT_EQ(report("kernels.co sizes --items 9,5,3 --group 4x2")["output"], "9/4 5/2 3/1 ");
+  EXPECT_EQ(report("kernels.co sizes --group 48")["output"], "48/48 1/1 1/1 ");
+}
+
+TEST(Run, BufferContents) {
+  write("bytes.bin", std::string_view("\x01\x00\xFF\xFF", 4));
+  EXPECT_EQ(kept("i16x2=@bytes.bin"), Json({1, -1}));
+  EXPECT_EQ(kept("u64x2=18446744073709551615,0"), Json({UINT64_MAX, 0}));
+  EXPECT_EQ(kept("f16x4=0.5,-inf,nan,65504"), Json({0.5, "-inf", "nan", 65504}));
+  EXPECT_EQ(kept("u8x3"), Json({0, 0, 0}));
+}
+
+TEST(Run, WrongArgumentsAreNamed) {
+  EXPECT_TRUE(fails_saying("kernels.co saxpy 1",
+                           "takes 4 arguments (pointer, pointer, 4 bytes, 4 bytes), not 1"));
+  EXPECT_TRUE(fails_saying("kernels.co keep 5", "argument 0 (5): the parameter is a pointer"));
+  EXPECT_TRUE(fails_saying("kernels.co check i32x4", "takes no buffer"));
+  EXPECT_TRUE(fails_saying("kernels.co check i64=4", "it has 8 bytes, but the parameter has 4"));
+  EXPECT_TRUE(fails_saying("kernels.co check 4294967296", "does not fit in 32 bits"));
+  EXPECT_TRUE(fails_saying("kernels.co values 1 2.0 3 i32=1", "argument 3"));
+  EXPECT_TRUE(fails_saying("kernels.co keep f16x1=1e6", "does not fit in 16 bits"));
+  EXPECT_TRUE(fails_saying("kernels.co keep u8x3=1,2", "give 1 value or 3, not 2"));
+  EXPECT_TRUE(fails_saying("kernels.co keep u8x1=-1", "not an unsigned integer"));
+  EXPECT_TRUE(fails_saying("kernels.co keep floatx4", "no type 'float'"));
+  EXPECT_TRUE(fails_saying("kernels.co keep u8x4=@absent", "cannot read absent"));
+  EXPECT_TRUE(fails_saying("kernels.co keep u8x4=@/dev/zero", "longer than the buffer"));
+  EXPECT_TRUE(fails_saying("kernels.co sizes --items 1,2,3,4", "--items: there are only three"));
+  EXPECT_TRUE(fails_saying("kernels.co", "name one of the 6 kernels"));
+  EXPECT_TRUE(fails_saying("kernels.co axpy", "'saxpy'"));
+  EXPECT_EQ(run("kernels.co sizes --protocol pm5").status, 2);
+}
+
+TEST(Run, ReportsAFaultAfterTheOutput) {
+  EXPECT_TRUE(fails_saying("kernels.co check 0", "value > 0"));
+  const Json json = report("kernels.co check 0");
+  EXPECT_EQ(json["status"], "fault");
+  EXPECT_EQ(json["output"], "checking\n");
+  EXPECT_EQ(json["fault"]["kernel"], "check");
+}
+
+TEST(Run, GivesUpOnAnEndlessKernel) {
+  EXPECT_EQ(report("kernels.co spin i32x1 --timeout 0.05")["status"], "timeout");
+}
+
+#ifdef BAREWAVE_HAS_LLVM
+TEST(Run, Assembles) {
+  write("store.s", R"(s_load_b128 s[4:7], s[0:1], 0
+    v_lshlrev_b32 v1, 2, v0
+    s_wait_kmcnt 0
+    v_mul_lo_u32 v0, s6, v0
+    global_store_b32 v1, v0, s[4:5])");
+  EXPECT_EQ(report("store.s main i32x3 -7 --items 3")["buffers"][0]["values"], Json({0, -7, -14}));
+
+  write("trap.s", "s_nop 0\ns_trap 2\n");
+  EXPECT_TRUE(fails_saying("trap.s", "2 | s_trap 2"));
+  write("typo.s", "s_nop 0\n  s_tarp 2\n");
+  EXPECT_TRUE(fails_saying("typo.s", "typo.s:2:3: error: invalid instruction"));
+}
+#endif
+
+}  // namespace

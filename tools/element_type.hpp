@@ -1,0 +1,27 @@
+// The number types that kernel arguments can be given in on the command line.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <variant>
+
+namespace barewave::tools {
+
+/// Any element's value. A half is held as a float.
+using Number = std::variant<std::int64_t, std::uint64_t, float, double>;
+
+struct ElementType {
+  std::string_view name;  ///< Such as "f32".
+  std::size_t bytes;
+  /// Stores the number that `text` spells. Throws an Error if it spells none that fits.
+  void (*parse)(std::string_view text, std::byte* element);
+  /// Stores `index`, wrapped or rounded to the type.
+  void (*store_index)(std::size_t index, std::byte* element);
+  Number (*load)(const std::byte* element);
+};
+
+/// Throws an Error that lists the types if there is none of that name.
+const ElementType& element_type(std::string_view name);
+
+}  // namespace barewave::tools
