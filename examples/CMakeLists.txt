@@ -1,0 +1,22 @@
+# Each example checks its own result, so each is also a test.
+function(add_example name)
+  set(example example_${name})
+  add_executable(${example} ${name}.cpp)
+  target_link_libraries(${example} PRIVATE barewave::barewave ${ARGN})
+  set_target_properties(${example} PROPERTIES
+    OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${name}.c)
+    barewave_add_kernels(${example} SOURCES ${name}.c TARGETS gfx11-generic gfx12-generic)
+  endif()
+  foreach(target IN LISTS BAREWAVE_TEST_TARGETS)
+    barewave_add_sim_test(${example}.${target} "--gpu ${target}" $<TARGET_FILE:${example}>)
+  endforeach()
+  barewave_add_sim_test(${example}.plain_pcie "--small-bar --no-atomics" $<TARGET_FILE:${example}>)
+endfunction()
+
+foreach(name saxpy reduction matmul pipeline printf enqueue raw_packets transformer)
+  add_example(${name})
+endforeach()
+if(TARGET barewave_llvm)
+  add_example(trap_test barewave::llvm)
+endif()

@@ -1,0 +1,61 @@
+// The kernels of one decode step. Those that reduce use workgroups of a single wave of 32.
+#include <barewave/device.h>
+
+#include "transformer_shape.h"
+
+/// The dot product of two vectors, shared among the lanes of a wave.
+static float dot(const float* a, const float* b, uint32_t length) {
+  float sum = 0;
+  for (uint32_t i = bw_lane(); i < length; i += 32) sum += a[i] * b[i];
+  return bw_wave_sum(sum);
+}
+
+BW_KERNEL void embed(float* x, const float* tokens, const float* positions, uint32_t token,
+                     uint32_t position) {
+  const uint32_t i = bw_global_id(0);
+  x[i] = tokens[token * width + i] + positions[position * width + i];
+}
+
+BW_KERNEL void rms_norm(float* out, const float* x, const float* gain) {
+  const float scale = 1 / __builtin_sqrtf(dot(x, x, width) / width + 1e-5F);
+  for (uint32_t i = bw_lane(); i < width; i += 32) out[i] = x[i] * scale * gain[i];
+}
+
+/// One wave for each row. The product becomes row `position` of `out`.
+BW_KERNEL void matvec(float* out, const float* matrix, const float* x, uint32_t position) {
+  const uint32_t row = bw_group_id(0);
+  const float sum = dot(matrix + row * width, x, width);
+  if (bw_lane() == 0) out[position * bw_group_count(0) + row] = sum;
+}
+
+/// One wave for each row. The product is added to `out`.
+BW_KERNEL void matvec_add(float* out, const float* matrix, const float* x, uint32_t columns) {
+  const uint32_t row = bw_group_id(0);
+  const float sum = dot(matrix + row * columns, x, columns);
+  if (bw_lane() == 0) out[row] += sum;
+}
+
+/// One wave for each head, and one lane for each of its elements. The softmax is kept up to date as
+/// the positions go by, so that no score is stored.
+BW_KERNEL void attend(float* out, const float* query, const float* keys, const float* values,
+                      uint32_t position) {
+  _Static_assert(head_width == 32, "a head is as wide as a wave");
+  const uint32_t i = bw_global_id(0);
+  float highest = -1e30F, total = 0, mixed = 0;
+  for (uint32_t past = 0; past <= position; ++past) {
+    const float score =
+        bw_wave_sum(query[i] * keys[past * width + i]) / __builtin_sqrtf(head_width);
+    const float new_highest = __builtin_fmaxf(highest, score);
+    const float rescale = __builtin_expf(highest - new_highest);
+    const float weight = __builtin_expf(score - new_highest);
+    total = total * rescale + weight;
+    mixed = mixed * rescale + weight * values[past * width + i];
+    highest = new_highest;
+  }
+  out[i] = mixed / total;
+}
+
+BW_KERNEL void swiglu(float* gate, const float* up) {
+  const uint32_t i = bw_global_id(0);
+  gate[i] = gate[i] / (1 + __builtin_expf(-gate[i])) * up[i];
+}
