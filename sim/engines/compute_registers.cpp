@@ -206,7 +206,7 @@ void ComputeRegisters::check_program(const Launch& launch) {
         {.rule = "priv",
          .what = fmt::format("{} needs PRIV, or a preempted wave faults when it is restored",
                              hardware.profile.name),
-         .fix = "set bit 20 of COMPUTE_PGM_RSRC1 on gfx1100, gfx1101 and gfx1102"});
+         .fix = "set bit 20 of COMPUTE_PGM_RSRC1 on GC 11.0.0 to 11.0.3"});
   }
   if (privileged && hardware.profile.generation != Generation::gfx11) {
     queue_.broke(

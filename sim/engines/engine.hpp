@@ -55,8 +55,9 @@ class Channel {
     write(address, std::as_bytes(std::span(&value, 1)));
   }
 
-  /// Says that a poll of this address has passed: what follows is ordered after whoever wrote it.
-  virtual void wait_passed(std::uint64_t address) = 0;
+  /// Notes the outcome of a poll that read this value, and returns it. What follows a poll that has
+  /// passed is ordered after whoever wrote the value.
+  virtual bool polled(std::uint64_t address, std::uint32_t value, bool passed) = 0;
 
   virtual void control_caches(const CacheActions& actions) = 0;
   virtual void interrupt(const Interrupt& interrupt) = 0;

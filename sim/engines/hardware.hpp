@@ -22,7 +22,7 @@ struct Hardware {
         memory(options.strict),
         ordering(options.seed),
         compute_units(profile),
-        counters(profile, options, drm_memory) {}
+        counters(profile, this->options, drm_memory) {}
 
   bool is_gfx12() const { return profile.generation == Generation::gfx12; }
 

@@ -76,7 +76,6 @@ class Pm4Processor {
   u64 buffer_ = 0;  // What is left of the indirect buffer.
   u32 buffer_dwords_ = 0;
   bool in_partial_flush_ = false;
-  Tick poll_failed_at_ = 0;
 };
 
 }  // namespace sim

@@ -210,17 +210,8 @@ bool Pm4Processor::wait_reg_mem64(Body body) {
 }
 
 bool Pm4Processor::poll(u32 control, u64 address, u64 value, u64 reference, u64 mask) {
-  const Ordering& ordering = queue_.hardware().ordering;
-  if (!compare(wait::function.of(control), value & mask, reference)) {
-    poll_failed_at_ = ordering.now();
-    return false;
-  }
-  if (!queue_.options().strict) return true;
-  // A value older than a failed poll has been written again since, by someone unknown.
-  const Tick written = ordering.written_at(address, low_half(value));
-  queue_.learn(written < poll_failed_at_ ? ordering.now() : written);
-  poll_failed_at_ = 0;
-  return true;
+  const bool passed = compare(wait::function.of(control), value & mask, reference);
+  return queue_.polled(address, low_half(value), passed);
 }
 
 bool Pm4Processor::write_data(Body body) {

@@ -249,8 +249,16 @@ u64 Queue::atomic(u64 address, unsigned bytes, const std::function<u64(u64)>& ch
   return memory_.update(address, bytes, change, client());
 }
 
-void Queue::wait_passed(u64 address) {
-  if (options().strict) learn(hardware_.ordering.written_at(address, memory_.load<u32>(address)));
+bool Queue::polled(u64 address, u32 value, bool passed) {
+  if (!options().strict) return passed;
+  const Ordering& ordering = hardware_.ordering;
+  if (passed) {
+    // A value older than a failed poll has been written again since, by someone unknown.
+    const Tick written = ordering.written_at(address, value);
+    learn(written < poll_failed_at_ ? ordering.now() : written);
+  }
+  poll_failed_at_ = passed ? 0 : ordering.now();
+  return passed;
 }
 
 void Queue::control_caches(const CacheActions& actions) {

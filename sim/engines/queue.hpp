@@ -59,7 +59,7 @@ class Queue final : public Channel {
   void copy(u64 to, u64 from, u64 bytes) override;
   void fill(u64 address, u32 pattern, u64 bytes) override;
   u64 atomic(u64 address, unsigned bytes, const std::function<u64(u64)>& change) override;
-  void wait_passed(u64 address) override;
+  bool polled(u64 address, u32 value, bool passed) override;
   void control_caches(const CacheActions& actions) override;
   void interrupt(const Interrupt& interrupt) override;
   void broke(Report report) override;
@@ -83,6 +83,7 @@ class Queue final : public Channel {
 
   Origin origin_;
   Tick known_ = 0;
+  Tick poll_failed_at_ = 0;
   bool stopped_ = false;
   bool preempted_ = false;
   SavedState saved_;

@@ -2,10 +2,14 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 namespace sim {
 namespace {
 
 constexpr auto doorbell_patience = std::chrono::seconds(3);
+// A longer time between two looks means that the whole process stood still, as at a breakpoint.
+constexpr auto longest_look_away = std::chrono::milliseconds(500);
 
 const char* doorbell_convention(QueueFormat format) {
   switch (format) {
@@ -74,6 +78,7 @@ void Ring::watch_write_pointer() {
   const u64 pointer = write_pointer();
   if (pointer <= rung_) return;
   const auto now = std::chrono::steady_clock::now();
+  if (now - std::exchange(last_look_, now) > longest_look_away) pointer_seen_at_ = now;
   if (pointer != pointer_seen_) {
     pointer_seen_ = pointer;
     pointer_seen_at_ = now;

@@ -70,6 +70,7 @@ class Ring {
   u64 rung_ = 0;          // The position that the doorbell has named.
   u64 pointer_seen_ = 0;  // The same for the write pointer, while it is ahead of that.
   std::chrono::steady_clock::time_point pointer_seen_at_;
+  std::chrono::steady_clock::time_point last_look_;
 };
 
 }  // namespace sim

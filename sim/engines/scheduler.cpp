@@ -58,6 +58,7 @@ void Gpu::Scheduler::run() {
   std::unique_lock lock(mutex_);
   std::optional<Clock::time_point> idle_since;
   for (u32 round = 0; !stopping_; ++round) {
+    if (hardware.options.strict && queues.size() > 1) look_at_doorbells();
     const bool progress = step_queues(lock);
     if (hardware.options.strict && round % rounds_per_cleanup == 0) forget_ordered();
     if (progress) {
@@ -80,6 +81,17 @@ void Gpu::Scheduler::run() {
       idle_since.reset();
     }
     lock.lock();
+  }
+}
+
+// Work that is seen before other work retires cannot have been ordered after it by the host.
+void Gpu::Scheduler::look_at_doorbells() {
+  try {
+    for (const auto& [id, queue] : queues) {
+      if (runs(*queue)) queue->available();
+    }
+  } catch (const VmFault& fault) {
+    stop_for(fault);
   }
 }
 

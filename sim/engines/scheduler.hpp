@@ -46,6 +46,7 @@ class Gpu::Scheduler {
   using Clock = std::chrono::steady_clock;
 
   void run();
+  void look_at_doorbells();
   bool step_queues(std::unique_lock<std::mutex>& lock);
   void stop_for(const VmFault& fault);
   void forget_ordered();

@@ -220,7 +220,8 @@ class Sdma final : public Engine {
     if (field(packet_[0], 31, 31) == 0 || function == 7) unimplemented();
 
     const std::uint64_t address = aligned(wide(1), 4);
-    const std::uint32_t value = channel_.load<std::uint32_t>(address) & packet_[4];
+    const auto word = channel_.load<std::uint32_t>(address);
+    const std::uint32_t value = word & packet_[4];
     const std::uint32_t reference = packet_[3];
     const bool outcomes[] = {true,
                              value < reference,
@@ -229,8 +230,7 @@ class Sdma final : public Engine {
                              value != reference,
                              value >= reference,
                              value > reference};
-    if (outcomes[function]) channel_.wait_passed(address);
-    return outcomes[function];
+    return channel_.polled(address, word, outcomes[function]);
   }
 
   bool atomic() {

@@ -134,6 +134,7 @@ void Spm::sample(const std::function<u32(const WgpPosition&, u32)>& sq_count) {
     if (!options_.strict) return;
     fail({.rule = "spm",
           .what = fmt::format("SPM is still sampling, but its ring at {:#x} is gone", fault.page),
+          .where = "RLC_SPM_PERFMON_RING_BASE",
           .fix = "stop SPM before freeing its ring"},
          options_.seed);
   }
