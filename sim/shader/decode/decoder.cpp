@@ -19,7 +19,7 @@ void decode_graphics(Decoder& decoder, Instruction& out, unsigned words) {
       new Definition{"an image, export or interpolation instruction", out_of_scope};
   decoder.word(words - 1);
   out.definition = graphics;
-  out.execute = out_of_scope.execute;
+  out.execute = refuse;
 }
 
 void decode_long_encoding(Decoder& decoder, Instruction& out) {

@@ -155,7 +155,7 @@ void decode_ds(Decoder& decoder, Instruction& out) {
   const u32 second = decoder.word(1);
   if (!decoder.look_up(out, ds(bits(first, 25, 18)), Unit::lds)) return;
   if (!decoder.target.is_gfx12() && bit(first, 17)) {
-    out.execute = out_of_scope.execute;  // The global data share.
+    out.execute = refuse;  // The global data share.
     return;
   }
   const MemoryAccess& access = out.semantics().memory;
@@ -205,7 +205,7 @@ void decode_buffer(Decoder& decoder, Instruction& out) {
   out.policy = vector_policy(decoder, access.kind, 14, 12, 13);
   if (access.kind == Kind::none) return;
   if (fields.scalar_offset == code::literal) return decoder.reject();
-  if (fields.reports_residency) out.execute = out_of_scope.execute;
+  if (fields.reports_residency) out.execute = refuse;
 
   out.indexed = fields.indexed;
   out.has_offset = fields.has_offset;

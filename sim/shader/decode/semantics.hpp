@@ -127,6 +127,9 @@ struct Semantics {
 
   MemoryAccess memory;
 
+  // Why the instruction is not simulated, if it is not.
+  const char* refusal = nullptr;
+
   // Finishes decoding an unusual instruction; false if its operands are illegal.
   bool (*adjust)(Instruction&, Target) = nullptr;
 };

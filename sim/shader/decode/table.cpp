@@ -17,13 +17,13 @@ size_t position(Generation generation, Opcode opcode) {
   return row * opcode_count + opcode.number;
 }
 
-void stop_out_of_scope(Context& context, const Instruction& instruction) {
-  context.unimplemented(instruction, "image and graphics instructions are out of scope");
-}
-
 }  // namespace
 
-constinit const Semantics out_of_scope{.execute = stop_out_of_scope};
+// The decoder also sends here the graphics variants of instructions that are otherwise simulated.
+void refuse(Context& context, const Instruction& instruction) {
+  const char* why = instruction.semantics().refusal;
+  context.unimplemented(instruction, why != nullptr ? why : out_of_scope.refusal);
+}
 
 Table::Table() : index_(generation_count * encoding_count * opcode_count) {
   define_scalar_alu(*this);

@@ -97,7 +97,12 @@ void define_data_share(Table& table);
 void define_flat(Table& table);
 void define_buffer(Table& table);
 
-// For instructions that only graphics or ray tracing use: executing one stops the wave.
-extern const Semantics out_of_scope;
+void refuse(Context& context, const Instruction& instruction);
+
+// Executing such an instruction stops the wave, with its name and this reason.
+constexpr Semantics not_simulated(const char* why) { return {.execute = refuse, .refusal = why}; }
+
+inline constexpr Semantics out_of_scope =
+    not_simulated("image and graphics instructions are out of scope");
 
 }  // namespace sim::shader

@@ -205,10 +205,6 @@ void access_global_block(Context& context, const Instruction& instruction) {
   if (!context.stopped) context.issue(stream_of(instruction), instruction);
 }
 
-void load_transposed(Context& context, const Instruction& instruction) {
-  context.unimplemented(instruction, "transposing loads are not simulated");
-}
-
 template <Handler Function>
 bool use_best_version(Instruction& instruction, Target /*target*/) {
   instruction.execute = HandlerVersions<Function>::best();
@@ -244,8 +240,9 @@ void define_flat(Table& table) {
             {.execute = access_scratch_block, .memory = {Kind::load, 4}});
   table.add("scratch_store_block", Opcode{Encoding::scratch, 84}.gfx12(),
             {.execute = access_scratch_block, .memory = {Kind::store, 4}});
-  table.add("global_load_tr_b128", at(87).gfx12(), {load_transposed});
-  table.add("global_load_tr_b64", at(88).gfx12(), {load_transposed});
+  const Semantics transposing = not_simulated("transposing loads are not simulated");
+  table.add("global_load_tr_b128", at(87).gfx12(), transposing);
+  table.add("global_load_tr_b64", at(88).gfx12(), transposing);
   table.add("global_atomic_ordered_add_b64", at(115).gfx12(), out_of_scope);
 }
 

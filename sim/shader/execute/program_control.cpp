@@ -140,14 +140,6 @@ void get_barrier_state(Context& context, const Instruction& instruction) {
   context.write(instruction.result, group.waves_at_barrier << 16 | group.live_waves << 4 | 1);
 }
 
-void needs_named_barriers(Context& context, const Instruction& instruction) {
-  context.unimplemented(instruction, "named barriers are not simulated");
-}
-
-void allocate_vgprs(Context& context, const Instruction& instruction) {
-  context.unimplemented(instruction, "dynamic VGPR allocation is not simulated");
-}
-
 void wait_for_kernel_memory(Scoreboard& scoreboard, unsigned remaining) {
   scoreboard.wait(Stream::scalar_load, remaining);
   scoreboard.wait(Stream::message, remaining);
@@ -329,15 +321,16 @@ void define_waits(Table& table) {
 }
 
 void define_barriers(Table& table) {
+ const Semantics named = not_simulated("named barriers are not simulated");
   table.add("s_barrier", sopp(61).gfx11(), {barrier});
   table.add("s_barrier_signal", sop1(78).gfx12(), {signal_barrier, Type::none, {Type::b32}});
   table.add("s_barrier_signal_isfirst", sop1(79).gfx12(),
             {.execute = signal_barrier, .sources = {Type::b32}, .mask_result = true});
   table.add("s_barrier_wait", sopp(20).gfx12(), {wait_for_barrier});
   table.add("s_get_barrier_state", sop1(80).gfx12(), {get_barrier_state, Type::b32, {Type::b32}});
-  table.add("s_barrier_init", sop1(81).gfx12(), {needs_named_barriers});
-  table.add("s_barrier_join", sop1(82).gfx12(), {needs_named_barriers});
-  table.add("s_barrier_leave", sopp(21).gfx12(), {needs_named_barriers});
+  table.add("s_barrier_init", sop1(81).gfx12(), named);
+  table.add("s_barrier_join", sop1(82).gfx12(), named);
+  table.add("s_barrier_leave", sopp(21).gfx12(), named);
 }
 
 void define_hints(Table& table) {
@@ -376,7 +369,7 @@ void define_wave_control(Table& table) {
   table.add("s_endpgm", sopp(48), {end_program});
   table.add("s_endpgm_saved", sopp(49), {end_program});
   table.add("s_endpgm_ordered_ps_done", sopp(50).gfx11(), out_of_scope);
-  table.add("s_alloc_vgpr", sop1(83).gfx12(), {allocate_vgprs, Type::none, {Type::b32}});
+  table.add("s_alloc_vgpr", sop1(83).gfx12(), not_simulated("dynamic VGPR allocation is not simulated"));
   table.add("s_icache_inv", sopp(60), {invalidate_instructions});
 
   table.add("s_round_mode", sopp(17), {.execute = set_float_mode, .parameter = 0});
