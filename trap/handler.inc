@@ -43,6 +43,12 @@
   store_m0 \offset
 .endm
 
+.macro read_doorbell_id to
+  s_sendmsg_rtn_b32 \to, sendmsg(MSG_RTN_GET_DOORBELL)
+  wait_for_scalar_results
+  s_and_b32 \to, \to, DOORBELL_ID_MASK
+.endm
+
 // Appends `bits` bits of HW_ID1, from bit `low`, to the slot number in ttmp2.
 .macro append_to_slot low, bits
   s_getreg_b32 ttmp3, hwreg(HW_REG_HW_ID1, \low, \bits)
@@ -116,19 +122,17 @@ raise_trap:
 report:
   s_mov_b32 ttmp[SAVED_M0], m0
 
-  // The tag of this queue's records. Its low bits are the doorbell id.
-  s_sendmsg_rtn_b32 ttmp2, sendmsg(MSG_RTN_GET_DOORBELL)
-  wait_for_scalar_results
-  s_and_b32 ttmp2, ttmp2, DOORBELL_ID_MASK
-  s_lshl_b32 ttmp2, ttmp2, 2
-  load_uncached ttmp[SPARE], ttmp2
-
   // A wave that has given up its VGPRs has no way to store.
   s_getreg_b32 ttmp2, hwreg(HW_REG_STATUS)
   s_bitcmp1_b32 ttmp2, NO_VGPRS_BIT
   s_cbranch_scc1 interrupt
 
 find_record:
+  // The tag of this queue's records.
+  read_doorbell_id ttmp2
+  s_lshl_b32 ttmp2, ttmp2, 2
+  load_uncached ttmp[SPARE], ttmp2
+
   // No other wave can have this slot while this one is in the handler.
   s_getreg_b32 ttmp2, hwreg(HW_REG_HW_ID1, 18, 3)   // shader engine
   append_to_slot 16, 1                              // shader array
@@ -165,9 +169,10 @@ store_record:
   s_mov_b64 exec, ttmp[SAVED_EXEC:SAVED_EXEC + 1]
 
 interrupt:
+  // Nothing in it comes from memory, which a wild kernel may have overwritten.
+  read_doorbell_id ttmp3
   s_lshr_b32 ttmp2, ttmp[CAUSE], CAUSE_EXCEPTIONS
   s_lshl_b32 ttmp2, ttmp2, DOORBELL_ID_BITS
-  s_and_b32 ttmp3, ttmp[SPARE], DOORBELL_ID_MASK
   s_or_b32 m0, ttmp2, ttmp3
   s_nop 0
   s_sendmsg sendmsg(MSG_INTERRUPT)

@@ -135,6 +135,7 @@ std::string render_json(Outcome outcome, const QueueReport& report) {
                     {"kernel", report.kernel.empty() ? Json() : Json(report.kernel)},
                     {"recoverable", report.recoverable},
                     {"assertions", list(report.assertions)},
+                    {"possible_aborts", list(report.possible_aborts)},
                     {"memory_fault", or_null(report.memory_fault)},
                     {"reset", or_null(report.reset)},
                     {"waves", waves_of(report.waves, family)},

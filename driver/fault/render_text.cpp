@@ -9,6 +9,7 @@
 
 #include "arch/bits.hpp"
 #include "fault/render.hpp"
+#include "fault/wave_state.hpp"
 
 namespace barewave::fault {
 namespace {
@@ -66,7 +67,7 @@ std::string place(std::uint64_t pc, const std::optional<CodeLocation>& location)
 }
 
 std::string launch_text(const LaunchInfo& launch) {
-  if (launch.kernel.empty()) return fmt::format("launch {}", launch.index);
+  if (launch.kernel.empty()) return fmt::format("launch {}, raw packets", launch.index);
   return fmt::format("launch {}, {}, {} items in groups of {}", launch.index, launch.kernel,
                      extent(launch.items), extent(launch.group));
 }
@@ -82,10 +83,46 @@ std::string wave_text(const Wave& wave) {
   return text;
 }
 
+/// Such as " (division by zero)".
+std::string math_conditions(const Wave& wave) {
+  std::string conditions;
+  std::uint32_t flags = trapped_math_flags(wave);
+  for (const char* condition : {"invalid operation", "denormal input", "division by zero",
+                                "overflow", "underflow", "inexact", "integer division by zero"}) {
+    if ((flags & 1) != 0) append(conditions, ", ", condition);
+    flags >>= 1;
+  }
+  return conditions.empty() ? "" : " (" + conditions + ")";
+}
+
+/// The hardware names only the page, but the wave often still holds the address.
+std::string register_pointing_into(std::uint64_t page, const Wave& wave) {
+  const auto pair = [&](std::span<const std::uint32_t> values, std::size_t low, std::size_t high) {
+    const std::uint64_t address = arch::join_dwords(values[low], values[high]);
+    return address - page < arch::page_bytes ? address : 0;
+  };
+  for (std::size_t low = 0; low + wave.lanes < wave.vgprs.size(); ++low) {
+    const std::size_t lane = low % wave.lanes;
+    const std::uint64_t address = pair(wave.vgprs, low, low + wave.lanes);
+    if (address == 0 || (wave.exec >> lane & 1) == 0) continue;
+    const std::size_t number = low / wave.lanes;
+    return fmt::format("v[{}:{}] of lane {} holds {:#x}", number, number + 1, lane, address);
+  }
+  for (std::size_t low = 0; low + 1 < wave.sgprs.size(); low += 2) {
+    if (const std::uint64_t address = pair(wave.sgprs, low, low + 1)) {
+      return fmt::format("s[{}:{}] holds {:#x}", low, low + 1, address);
+    }
+  }
+  return "";
+}
+
 std::string group_heading(const WaveGroup& group) {
   const Wave& wave = *group.front();
   std::string causes;
-  for (const Exception exception : wave.exceptions) append(causes, ", ", name(exception));
+  for (const Exception exception : wave.exceptions) {
+    append(causes, ", ", name(exception));
+    if (exception == Exception::wave_math_error) causes += math_conditions(wave);
+  }
   if (wave.trap_id != 0) append(causes, ", ", fmt::format("s_trap {}", wave.trap_id));
 
   std::string heading =
@@ -114,6 +151,7 @@ class Writer {
   std::string write(Outcome outcome) && {
     text_ = headline(outcome);
     write_assertions();
+    write_possible_aborts();
     write_memory_fault();
     write_waves(report_.waves);
     write_other_waves();
@@ -174,17 +212,31 @@ class Writer {
     write_remainder(1, assertions.size(), most_listed);
   }
 
+  void write_possible_aborts() {
+    const std::span aborts = report_.possible_aborts;
+    if (aborts.empty()) return;
+    std::string places;
+    for (const CodeLocation& abort : aborts.first(std::min(aborts.size(), most_listed))) {
+      append(places, ", ", fmt::format("{}+{:#x}", abort.function, abort.offset));
+    }
+    line(1,
+         fmt::format("the kernel's own code has {}, at {}", count(aborts.size(), "abort"), places));
+    write_remainder(2, aborts.size(), most_listed);
+  }
+
   void write_memory_fault() {
     if (!report_.memory_fault) return;
     const auto& [page, buffer] = *report_.memory_fault;
     std::string text = fmt::format("page {:#x}", page);
     constexpr std::uint64_t null_pointer_reach = 16 * arch::page_bytes;
     if (page < null_pointer_reach) {
-      text += ": probably a null pointer";
-    } else if (buffer) {
-      text += " starts " + buffer_relation(page, *buffer);
+      line(1, text + ": probably a null pointer");
+      return;
     }
-    line(1, text);
+    line(1, buffer ? text + " starts " + buffer_relation(page, *buffer) : text);
+    if (report_.waves.empty()) return;
+    const std::string pointer = register_pointing_into(page, report_.waves.front());
+    if (!pointer.empty()) line(2, "in the first wave below, " + pointer);
   }
 
   void write_waves(std::span<const Wave> waves) {

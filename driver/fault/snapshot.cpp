@@ -6,6 +6,7 @@
 #include <tuple>
 #include <utility>
 
+#include "fault/abort_sites.hpp"
 #include "fault/save_area.hpp"
 #include "fault/wave_state.hpp"
 
@@ -48,6 +49,20 @@ class Locator {
   /// The kernel of every launch that can be running, if they all have the same.
   std::string only_started_kernel() const {
     return started_.size() == 1 ? started_.begin()->first : "";
+  }
+
+  /// The aborts in a kernel's own code; none if two modules have a kernel of that name.
+  std::vector<CodeLocation> aborts_in(const std::string& kernel) const {
+    std::vector<CodeLocation> aborts;
+    int namesakes = 0;
+    for (const LoadedCode& code : code_) {
+      for (const Function& function : code.functions) {
+        if (!function.is_kernel || function.name != kernel) continue;
+        if (++namesakes > 1) return {};
+        aborts = find_aborts(code, function);
+      }
+    }
+    return aborts;
   }
 
   const LaunchInfo* launch_of(std::uint64_t pc, std::uint32_t ring_slot) const {
@@ -231,14 +246,18 @@ Fault make_fault(const Snapshot& snapshot) {
   report.kernel = witnessed_kernel(report, locator);
   if (raised_by_wave && report.kernel.empty()) report.kernel = locator.only_started_kernel();
 
+  if (report.waves.empty() && report.assertions.empty() &&
+      contains(report.exceptions, Exception::wave_abort)) {
+    report.possible_aborts = locator.aborts_in(report.kernel);
+  }
+
   if (report.waves.empty() && raised_by_wave && !snapshot.handler_runs) {
     report.notes.emplace_back(
-        "Linux leaves traps off on this GPU, so the wave left no record. Open the device with "
-        "Traps::handler to get one.");
+        "Linux leaves traps off on this GPU, so the wave left no record; Traps::handler gets one.");
   } else if (report.waves.empty() && snapshot.faulting_page) {
     report.notes.emplace_back(
-        "No wave of this queue is marked. The access may have come from a wave that has since "
-        "ended, a copy, a packet or another queue.");
+        "No wave here made the access. It may have been one that has ended, a copy, a packet or "
+        "another queue.");
   }
   return Fault(std::move(report));
 }
@@ -247,17 +266,26 @@ Timeout make_timeout(const Snapshot& snapshot) {
   const Locator locator(snapshot);
   QueueReport report = common_report(snapshot, locator);
   report.kernel = witnessed_kernel(report, locator);
+  if (snapshot.waits_for_fence) {
+    report.notes.emplace_back("The queue is waiting for a fence that was given to after().");
+    return Timeout(std::move(report));
+  }
   if (report.kernel.empty()) report.kernel = locator.only_started_kernel();
 
+  if (report.waves.empty() && !snapshot.save_area.empty() && report.notes.empty()) {
+    report.notes.emplace_back(
+        "No wave was running: the queue is between launches, held by a packet or a copy, or "
+        "waiting for its turn.");
+  }
   if (!snapshot.kernel_reports_exceptions) {
     report.notes.emplace_back(
         "This kernel or firmware cannot report GPU exceptions, so an abort looks like a hang. "
         "They need KFD 1.13 or later.");
   }
-  if (!snapshot.handler_runs) {
+  if (!snapshot.handler_runs && !report.waves.empty()) {
     report.notes.emplace_back(
-        "Linux leaves traps off on this GPU, so an illegal instruction or address looks like a "
-        "hang. Open the device with Traps::handler to tell them apart.");
+        "Linux leaves traps off on this GPU, so a bad instruction or address only stops its wave; "
+        "Traps::handler makes it a fault.");
   }
   return Timeout(std::move(report));
 }

@@ -48,6 +48,7 @@ struct Snapshot {
   std::uint64_t handler_address = 0;      ///< Where `trap_handler_code` was loaded.
   bool kernel_reports_exceptions = true;  ///< False before KFD 1.13, or with old firmware.
   bool recoverable = true;
+  bool waits_for_fence = false;  ///< Held by `Queue::after`, with all earlier work finished.
 
   std::uint64_t payload = 0;
   std::uint64_t queue_error = 0;  ///< An AQL queue's inactive signal.

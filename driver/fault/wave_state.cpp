@@ -14,6 +14,7 @@ constexpr Field cause_trap_id{23, 16};
 constexpr Field cause_exceptions{29, 24};
 
 constexpr Field math_flags{6, 0};
+constexpr Field mode_math_enables{18, 12};  // gfx11
 constexpr Field ring_slot{24, 0};
 
 /// Where a generation keeps the flags that the handler turns into exception codes.
@@ -26,7 +27,6 @@ constexpr ExceptionFlags gfx11_flags{{8}, {11}, {28}};
 constexpr ExceptionFlags gfx12_flags{{4}, {6}, {12}};
 
 std::uint32_t enabled_math_flags(Isa isa, const WaveState& wave) {
-  constexpr Field mode_math_enables{18, 12};
   if (isa == Isa::gfx11) return wave.exception_flags & mode_math_enables.get(wave.mode);
   return math_flags.get(wave.user_flags & wave.trap_ctrl);
 }
@@ -144,6 +144,16 @@ Wave interpret(Isa isa, WaveState state) {
   wave.sgprs = std::move(state.sgprs);
   wave.vgprs = std::move(state.vgprs);
   return wave;
+}
+
+std::uint32_t trapped_math_flags(const Wave& wave) {
+  // The registers of the other generation are missing, and count as 0.
+  const auto value = [&](std::string_view name) {
+    const auto found = std::ranges::find(wave.registers, name, &WaveRegister::name);
+    return found == wave.registers.end() ? 0 : found->value;
+  };
+  return (value("SQ_WAVE_TRAPSTS") & mode_math_enables.get(value("SQ_WAVE_MODE"))) |
+         math_flags.get(value("SQ_WAVE_EXCP_FLAG_USER") & value("SQ_WAVE_TRAP_CTRL"));
 }
 
 }  // namespace barewave::fault

@@ -60,4 +60,7 @@ WaveIdentity identify(arch::Isa isa, const WaveState& wave);
 /// Everything but the location and the launch, which the registers alone do not tell.
 Wave interpret(arch::Isa isa, WaveState state);
 
+/// The conditions that a wave both met and traps on, as the bits of `MathTraps`.
+std::uint32_t trapped_math_flags(const Wave& wave);
+
 }  // namespace barewave::fault

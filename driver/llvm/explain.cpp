@@ -19,23 +19,27 @@ constexpr std::ptrdiff_t instructions_after = 3;
 struct Place {
   const CodeLocation* location;
   std::uint32_t wave_size;
-  bool is_approximate;
+  std::string_view caveat;
 };
 
-void add_place(std::vector<Place>& places, const std::optional<CodeLocation>& location,
-               std::uint32_t wave_size, bool is_approximate) {
-  if (!location || !location->elf || places.size() == most_places) return;
+constexpr std::string_view approximate = " (approximate)";
+
+void add_place(std::vector<Place>& places, const CodeLocation& location, std::uint32_t wave_size,
+               std::string_view caveat) {
+  if (!location.elf || places.size() == most_places) return;
   const bool is_known = std::ranges::any_of(places, [&](const Place& place) {
-    return place.location->elf == location->elf &&
-           place.location->elf_address == location->elf_address;
+    return place.location->elf == location.elf &&
+           place.location->elf_address == location.elf_address;
   });
-  if (!is_known) places.push_back({&*location, wave_size, is_approximate});
+  if (!is_known) places.push_back({&location, wave_size, caveat});
 }
 
 std::vector<Place> places_of(const std::vector<Wave>& waves) {
   std::vector<Place> places;
-  for (const Wave& wave : waves)
-    add_place(places, wave.location, wave.lanes, wave.pc_is_approximate);
+  for (const Wave& wave : waves) {
+    if (!wave.location) continue;
+    add_place(places, *wave.location, wave.lanes, wave.pc_is_approximate ? approximate : "");
+  }
   return places;
 }
 
@@ -99,7 +103,7 @@ std::string describe(const Place& place) {
   const CodeLocation& location = *place.location;
   const std::string title = fmt::format(
       "{}+{:#x}{}:\n", location.function.empty() ? "code" : llvm::demangle(location.function),
-      location.offset, place.is_approximate ? " (approximate)" : "");
+      location.offset, place.caveat);
   const llvm::StringRef file(reinterpret_cast<const char*>(location.elf->data()),
                              location.elf->size());
   auto object = llvm::object::ObjectFile::createELFObjectFile({file, "code object"});
@@ -129,11 +133,14 @@ std::string explain(const Error& error, const std::vector<Place>& places) {
 
 std::string explain(const Fault& fault) {
   std::vector<Place> places = places_of(fault.waves());
-  // Without a trap handler, the PC that an assertion stored shortly before its trap is all there
-  // is.
+  // Without a trap handler there is no wave to ask.
   if (places.empty()) {
-    for (const Assertion& assertion : fault.assertions())
-      add_place(places, assertion.location, 32, true);
+    for (const Assertion& assertion : fault.assertions()) {
+      if (assertion.location) add_place(places, *assertion.location, 32, approximate);
+    }
+    for (const CodeLocation& abort : fault.possible_aborts()) {
+      add_place(places, abort, 32, " (a possible abort)");
+    }
   }
   return explain(fault, places.empty() ? places_of(fault.other_waves()) : places);
 }

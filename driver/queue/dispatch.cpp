@@ -88,6 +88,10 @@ Dispatch::Dispatch(const LoadedKernel& kernel, const Launch& launch, std::uint32
   if (items.x == 0 || items.y == 0 || items.z == 0) {
     fail("kernel {}: a grid of {} has no work-items", kernel.info.name, to_string(items));
   }
+  if (math_traps != MathTraps::none && !kernel.device().gpu.runs_trap_handler()) {
+    fail("kernel {}: maths traps need Traps::handler, since Linux leaves traps off on this GPU",
+         kernel.info.name);
+  }
   check_group(kernel, group);
   lds_bytes = total_lds(kernel, dynamic_lds_bytes);
   scratch_bytes = total_scratch(kernel, stack_bytes);

@@ -25,6 +25,11 @@ QueueState::~QueueState() {
     if (!has_timed_out_ && !timeline->has_failed()) await_gpu(queue::deadline_after(grace));
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell.
   }
+  // Its doorbell id must not go to another queue before its interrupts are through.
+  if (timeline->hardware().has_faulted()) {
+    timeline->discard();
+    recover_if_failed();
+  }
   copy_engine_.reset();
   timeline->close();
   writer.reset();
@@ -42,18 +47,32 @@ void QueueState::replace_hardware() {
   if (children_handle_) next->open_children(setup.options, *children_handle_);
   next_writer->hold_doorbell(batch_depth_ != 0);
 
-  if (timeline) {
-    if (copy_engine_) copy_engine_->deliver_arrived();
-    copy_engine_.reset();
-    timeline->close();
-    setup.console->recover();
-  }
-  writer = std::move(next_writer);
-  timeline = std::move(next);
+  if (copy_engine_) copy_engine_->deliver_arrived();
+  copy_engine_.reset();
+  // The old writer's memory must outlive the old queue.
+  const auto old_writer = std::exchange(writer, std::move(next_writer));
+  const auto old = std::exchange(timeline, std::move(next));
   wake_value_ = 0;
   last_wake_ = last_transfer = 0;
   has_timed_out_ = false;
+  if (old) {
+    flush_interrupts();
+    old->close();
+    setup.console->recover();
+  }
   device.reclaimer.collect();
+}
+
+// A thousand trapping waves send a thousand interrupts, and the next queue to get their doorbell id
+// would take the stragglers for a fault of its own. Linux handles interrupts in order, so they are
+// through when one from the new queue is. Its packet also writes back what finished work left in
+// L2.
+void QueueState::flush_interrupts() {
+  constexpr std::chrono::seconds longest(2);
+  const std::uint64_t age = timeline->event.age;
+  request_wake(queue::never);
+  device.gpu.watcher.sleep(timeline->event, age, longest);
+  if (is_woken()) timeline->completion.set_drained();
 }
 
 void QueueState::recover_if_failed() noexcept {
@@ -135,18 +154,21 @@ void QueueState::wait(queue::Deadline deadline) {
   }
 }
 
-void QueueState::await_gpu(queue::Deadline deadline) {
+void QueueState::request_wake(queue::Deadline deadline) {
   queue::Completion& completion = timeline->completion;
-  if (completion.is_drained()) return;
+  writer->make_room_for_signal(deadline);
+  writer->signal(completion.wake_signal(), --wake_value_, Wake::by_interrupt);
+  last_wake_ = completion.submitted();
+}
 
-  aql::Signal& wake = completion.wake_signal();
-  if (last_wake_ != completion.submitted()) {
-    writer->make_room_for_signal(deadline);
-    writer->signal(wake, --wake_value_, Wake::by_interrupt);
-    last_wake_ = completion.submitted();
-  }
-  timeline->wait([&] { return kfd::load_from_gpu(wake.value) == wake_value_; }, Wake::by_interrupt,
-                 deadline);
+bool QueueState::is_woken() const {
+  return kfd::load_from_gpu(timeline->completion.wake_signal().value) == wake_value_;
+}
+
+void QueueState::await_gpu(queue::Deadline deadline) {
+  if (timeline->completion.is_drained()) return;
+  if (last_wake_ != timeline->completion.submitted()) request_wake(deadline);
+  timeline->wait([&] { return is_woken(); }, Wake::by_interrupt, deadline);
   timeline->wait([&] { return timeline->children_are_done(); }, Wake::by_polling, deadline);
 }
 

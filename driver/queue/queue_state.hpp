@@ -69,6 +69,9 @@ struct QueueState {
   void attend();
   void recover_if_failed() noexcept;
   void replace_hardware();
+  void flush_interrupts();
+  void request_wake(queue::Deadline deadline);
+  bool is_woken() const;
   void await_gpu(queue::Deadline deadline);
 
   std::shared_ptr<Allocation> children_handle_;

@@ -67,8 +67,11 @@ void Timeline::time_out(const std::function<bool()>& done) {
     const std::scoped_lock lock(mutex_);
     if (!failure_) {
       const bool waits_for_children = children_ && completion.finished() == completion.submitted();
-      timeout = fault::make_timeout(
-          pause_and_look(waits_for_children ? children_->hardware() : *hardware_));
+      fault::Snapshot snapshot =
+          pause_and_look(waits_for_children ? children_->hardware() : *hardware_);
+      snapshot.assertions = console_->assertions();
+      snapshot.waits_for_fence = blocking_fence() != nullptr;
+      timeout = fault::make_timeout(snapshot);
       resume();
     }
   }
@@ -116,8 +119,12 @@ void Timeline::stop_if_faulted() {
 
   ComputeQueue& culprit =
       child_faulted && !hardware_->has_faulted() ? children_->hardware() : *hardware_;
-  await_memory_fault(culprit);
   fault::Snapshot snapshot = pause_and_look(culprit);
+  // A wild access raises a wave's exception and a VM fault, in either order, and only the second
+  // says that the GPU is lost.
+  if (std::ranges::count(decode_payload(snapshot.payload), Exception::wave_memory_violation) != 0) {
+    await_loss();
+  }
   snapshot.trap_records = device->trap_area().take_records(culprit.doorbell_id());
   snapshot.assertions = console_->assertions();
   if (const auto loss = device->gpu.loss()) {
@@ -130,14 +137,17 @@ void Timeline::stop_if_faulted() {
   stop(std::make_exception_ptr(fault::make_fault(snapshot)));
 }
 
-// A wild access raises a wave's exception and a VM fault, in either order, and only the second says
-// that the GPU is lost.
-void Timeline::await_memory_fault(const ComputeQueue& queue) {
-  const auto exceptions = decode_payload(queue.payload());
-  if (std::ranges::count(exceptions, Exception::wave_memory_violation) == 0) return;
-  for (const auto until = Clock::now() + 50ms; !device->gpu.loss() && Clock::now() < until;) {
+void Timeline::await_loss() {
+  for (const auto until = Clock::now() + 1s; !device->gpu.loss() && Clock::now() < until;) {
     device->gpu.watcher.sleep(event, event.age, 10ms);
   }
+}
+
+bool Timeline::pause(ComputeQueue& queue) {
+  if (queue.try_pause()) return true;
+  // Linux answers a queue that it cannot preempt with a reset, which it announces a little later.
+  await_loss();
+  return false;
 }
 
 fault::Snapshot Timeline::pause_and_look(ComputeQueue& queue) {
@@ -150,7 +160,7 @@ fault::Snapshot Timeline::pause_and_look(ComputeQueue& queue) {
                            .handler_runs = gpu.runs_trap_handler(),
                            .handler_address = device->trap_handler_address(),
                            .kernel_reports_exceptions = gpu.info.unreported_exceptions.empty()};
-  if (queue.try_pause()) snapshot.save_area = queue.saved_waves();
+  if (pause(queue)) snapshot.save_area = queue.saved_waves();
   snapshot.payload = queue.payload();
   snapshot.queue_error = queue.firmware_error();
   snapshot.code = device->catalog.loaded_code();
@@ -187,7 +197,7 @@ void Timeline::stop(std::exception_ptr failure) {
   // A drained queue has no wave to stop, and none that could have left a record.
   if (!completion.is_drained()) {
     for (ComputeQueue* queue : hardware_queues()) {
-      queue->try_pause();
+      pause(*queue);
       device->trap_area().take_records(queue->doorbell_id());
     }
   }

@@ -100,11 +100,12 @@ class Timeline {
 
   // These need the lock.
   std::vector<ComputeQueue*> hardware_queues();
+  bool pause(ComputeQueue& queue);
   fault::Snapshot pause_and_look(ComputeQueue& queue);
   void resume();
   void stop(std::exception_ptr failure);
   void stop_if_faulted();
-  void await_memory_fault(const ComputeQueue& queue);
+  void await_loss();
   std::shared_ptr<detail::FenceState> blocking_fence();
 
   void time_out(const std::function<bool()>& done);

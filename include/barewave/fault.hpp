@@ -146,6 +146,7 @@ struct QueueReport {
   std::vector<Wave> waves;
   std::vector<Wave> other_waves;
   std::vector<Assertion> assertions;
+  std::vector<CodeLocation> possible_aborts;
   std::optional<MemoryFault> memory_fault;
   std::optional<GpuReset> reset;
   std::optional<LaunchInfo> last_finished;
@@ -170,6 +171,8 @@ class BAREWAVE_API Fault : public Error {
   /// The queue's remaining waves, where they stood when it was stopped.
   const std::vector<Wave>& other_waves() const { return report_->other_waves; }
   const std::vector<Assertion>& assertions() const { return report_->assertions; }
+  /// Where an abort left neither a wave nor an assertion: every abort in the kernel's own code.
+  const std::vector<CodeLocation>& possible_aborts() const { return report_->possible_aborts; }
   const std::optional<MemoryFault>& memory_fault() const { return report_->memory_fault; }
   const std::optional<GpuReset>& reset() const { return report_->reset; }
   const std::optional<LaunchInfo>& last_finished() const { return report_->last_finished; }

@@ -203,6 +203,8 @@ class BAREWAVE_API Queue {
 
  private:
   friend class Device;
+  friend class Profiler;
+  friend class Trace;
 
   class BAREWAVE_API Batch {
    public:

@@ -16,6 +16,7 @@ using Source = Interrupt::Source;
 
 constexpr std::size_t fifo_entries = 8192;
 constexpr auto longest_delay = 200us;
+constexpr auto exception_time = 20us;  // Linux schedules work for each one, and waits for it.
 constexpr auto longest_eviction = 1000us;
 
 std::uint32_t doorbell_of(const Interrupt& interrupt) { return interrupt.context0 & 0x3FF; }
@@ -121,7 +122,9 @@ void Interrupts::start_worker() {
 void Interrupts::raise(Device& device, const Interrupt& interrupt) {
   std::unique_lock lock(mutex_);
   // Most wake-ups skip the worker, for speed. The others come late, and merge with later ones.
-  if (only_signals(interrupt) && !(options().strict && random_.one_in(16))) {
+  // None overtakes an earlier interrupt, since Linux has one FIFO for them all.
+  const bool is_first = pending_.empty() && !is_handling_;
+  if (is_first && only_signals(interrupt) && !(options().strict && random_.one_in(16))) {
     lock.unlock();
     process_.events.interrupt(event_id_of(interrupt));
     return;
@@ -144,10 +147,12 @@ void Interrupts::work() {
   Clock::time_point next_eviction;
   for (;;) {
     std::unique_lock lock(mutex_);
+    is_handling_ = false;
     changed_.wait(lock, [&] { return !pending_.empty() || eviction_period_ != 0us; });
     if (pending_.empty()) changed_.wait_until(lock, next_eviction);
 
     const std::vector<Pending> batch = std::exchange(pending_, {});
+    is_handling_ = !batch.empty();
     const auto delay = options().strict && !batch.empty() ? random_time(longest_delay) : 0us;
     const bool evicting = eviction_period_ != 0us && Clock::now() >= next_eviction;
     const auto eviction = evicting ? random_time(longest_eviction) : 0us;
@@ -157,6 +162,9 @@ void Interrupts::work() {
     std::this_thread::sleep_for(delay);
     for (const Pending& entry : batch) {
       ignoring_errors([&] { handle(process_, *entry.device, entry.interrupt); });
+      if (options().strict && is_exception_message(entry.interrupt)) {
+        std::this_thread::sleep_for(exception_time);
+      }
     }
     if (evicting) evict_for(process_, eviction);
   }

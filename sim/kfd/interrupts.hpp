@@ -45,6 +45,7 @@ class Interrupts {
   std::mutex mutex_;
   std::condition_variable changed_;
   std::vector<Pending> pending_;
+  bool is_handling_ = false;
   std::chrono::microseconds eviction_period_{0};
   Random random_{options().seed};
 };
