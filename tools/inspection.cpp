@@ -34,24 +34,6 @@ Json packet_to_json(const Packet& packet) {
   return json;
 }
 
-Json finding_to_json(const inspect::Finding& finding) {
-  Json json{{"kind", finding.kind},       {"role", inspect::role_of(finding.rank)},
-            {"summary", finding.summary}, {"details", finding.details},
-            {"hints", finding.hints},     {"count", finding.where.count}};
-  if (finding.where.first_line != 0) {
-    json["line"] = finding.where.first_line;
-    json["last_line"] = finding.where.last_line;
-  }
-  if (!finding.gpu.empty()) json["gpu"] = finding.gpu;
-  for (const auto& fact : finding.facts) json[fact.name] = std::visit(FactToJson{}, fact.value);
-  for (const auto& entry : finding.registers) {
-    json["family"] = to_string(entry.layout.family());
-    json["registers"][std::string(entry.layout.name())] = to_json(entry);
-  }
-  for (const auto& packet : finding.packets) json["packets"].push_back(packet_to_json(packet));
-  return json;
-}
-
 }  // namespace
 
 std::optional<Family> parse_family(const std::string& option) {
@@ -97,12 +79,30 @@ Json to_json(const inspect::RegisterValue& entry) {
   return json;
 }
 
+Json to_json(const inspect::Finding& finding) {
+  Json json{{"kind", finding.kind},       {"role", inspect::role_of(finding.rank)},
+            {"summary", finding.summary}, {"details", finding.details},
+            {"hints", finding.hints},     {"count", finding.where.count}};
+  if (finding.where.first_line != 0) {
+    json["line"] = finding.where.first_line;
+    json["last_line"] = finding.where.last_line;
+  }
+  if (!finding.gpu.empty()) json["gpu"] = finding.gpu;
+  for (const auto& fact : finding.facts) json[fact.name] = std::visit(FactToJson{}, fact.value);
+  for (const auto& entry : finding.registers) {
+    json["family"] = to_string(entry.layout.family());
+    json["registers"][std::string(entry.layout.name())] = to_json(entry);
+  }
+  for (const auto& packet : finding.packets) json["packets"].push_back(packet_to_json(packet));
+  return json;
+}
+
 Json to_json(const inspect::Diagnosis& diagnosis) {
   Json json{{"summary", diagnosis.findings.empty() ? "" : diagnosis.findings.front().summary},
             {"findings", Json::array()},
             {"notes", diagnosis.notes}};
   for (const auto& finding : diagnosis.findings) {
-    json["findings"].push_back(finding_to_json(finding));
+    json["findings"].push_back(to_json(finding));
   }
   return json;
 }

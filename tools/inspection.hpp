@@ -21,6 +21,7 @@ void read_input(const std::string& path, const std::function<void(std::string_vi
 std::string in_hex(std::uint64_t value);
 
 Json to_json(const inspect::RegisterValue& entry);
+Json to_json(const inspect::Finding& finding);
 Json to_json(const inspect::Diagnosis& diagnosis);
 
 }  // namespace barewave::tools

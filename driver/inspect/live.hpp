@@ -17,21 +17,25 @@ struct ProcessQueues {
     std::string_view type;  ///< "compute", "SDMA", ...
     std::uint64_t gpu_id = 0;
     std::uint64_t ring_bytes = 0;
+    std::string gpu;  ///< Its PCI address, if it is one that this process could use.
   };
 
   std::uint64_t pid = 0;
   std::string name;  ///< Empty when the process is in another pid namespace.
   std::vector<Queue> queues;
-  /// What `add_queue_registers` found: one finding for each compute queue.
+  /// With root, one finding for each compute queue. The kernel does not say which has which id.
   std::vector<Finding> hardware;
 };
 
-/// The processes that have KFD open, by pid. Any user may ask.
-std::vector<ProcessQueues> list_process_queues();
+struct QueueListing {
+  std::vector<ProcessQueues> processes;  ///< Those that have KFD open, by pid.
+  std::vector<std::string> notes;        ///< Why the registers are left out.
+};
 
-/// These two need root, and throw an Error that says so.
-void add_queue_registers(std::vector<ProcessQueues>& processes,
-                         const std::vector<DeviceInfo>& gpus);
+/// Any user may ask.
+QueueListing read_queues();
+
+/// Needs root, and throws an Error that says so.
 Diagnosis read_waves(const DeviceInfo& gpu);
 
 }  // namespace barewave::inspect

@@ -34,7 +34,7 @@ std::string_view queue_type(std::uint64_t type) {
   }
 }
 
-ProcessQueues read_process(std::uint64_t pid) {
+ProcessQueues read_process(std::uint64_t pid, const std::vector<DeviceInfo>& gpus) {
   ProcessQueues process{.pid = pid};
   process.name = before(KernelFile(fmt::format("/proc/{}/comm", pid)).text(), "\n");
   std::ranges::replace_if(process.name, [](unsigned char letter) { return letter < ' '; }, '?');
@@ -47,21 +47,12 @@ ProcessQueues read_process(std::uint64_t pid) {
     const auto type = value("type");
     const auto gpu_id = value("gpuid");
     const auto bytes = value("size");
-    if (type && gpu_id && bytes) process.queues.push_back({id, queue_type(*type), *gpu_id, *bytes});
+    if (!type || !gpu_id || !bytes) continue;
+    const auto gpu = std::ranges::find(gpus, *gpu_id, &DeviceInfo::kfd_gpu_id);
+    process.queues.push_back(
+        {id, queue_type(*type), *gpu_id, *bytes, gpu != gpus.end() ? gpu->pci_address : ""});
   }
   return process;
-}
-
-}  // namespace
-
-std::vector<ProcessQueues> list_process_queues() {
-  std::error_code unreachable;
-  if (!std::filesystem::exists(process_directory, unreachable)) {
-    fail("{} is missing, so KFD is not running; `barewave info` says why", process_directory);
-  }
-  std::vector<ProcessQueues> processes;
-  for (const auto pid : numbered_entries(process_directory)) processes.push_back(read_process(pid));
-  return processes;
 }
 
 void add_queue_registers(std::vector<ProcessQueues>& processes,
@@ -88,6 +79,28 @@ void add_queue_registers(std::vector<ProcessQueues>& processes,
     if (gpu != gpus.end()) finding.gpu = gpu->pci_address;
     process->hardware.push_back(std::move(finding));
   }
+}
+
+}  // namespace
+
+QueueListing read_queues() {
+  std::error_code unreachable;
+  if (!std::filesystem::exists(process_directory, unreachable)) {
+    fail("{} is missing, so KFD is not running; `barewave info` says why", process_directory);
+  }
+  // Listing the GPUs opens KFD, so it comes second, or this process would be listed too.
+  const auto pids = numbered_entries(process_directory);
+  if (pids.empty()) return {};
+  const auto gpus = list_devices();
+
+  QueueListing listing;
+  for (const auto pid : pids) listing.processes.push_back(read_process(pid, gpus));
+  try {
+    add_queue_registers(listing.processes, gpus);
+  } catch (const Error& error) {
+    listing.notes.push_back(fmt::format("Slots and pointers are left out: {}", error.what()));
+  }
+  return listing;
 }
 
 }  // namespace barewave::inspect

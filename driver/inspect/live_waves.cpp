@@ -7,12 +7,11 @@
 #include "inspect/hardware_wave.hpp"
 #include "inspect/kernel_file.hpp"
 #include "inspect/live.hpp"
+#include "inspect/wgp.hpp"
 
 namespace barewave::inspect {
 namespace {
 
-constexpr std::uint64_t simds_per_wgp = 4;
-constexpr std::uint64_t waves_per_simd = 16;
 constexpr std::uint32_t status_valid = 1U << 16;
 constexpr std::uint32_t all_ones = ~0U;
 
@@ -40,23 +39,18 @@ std::string debugfs_directory(const DeviceInfo& gpu) {
   return "/sys/kernel/debug/dri/" + gpu.pci_address;
 }
 
-/// An idle GPU powers its graphics core off, and then its registers must not be read.
-bool is_powered_down(const std::string& directory) {
-  constexpr std::uint32_t powered = 2;
-  std::array<std::uint32_t, 1> status{};
-  const bool known = !KernelFile(directory + "/amdgpu_gfxoff_status").read_at(0, status).empty();
-  return known && status[0] != powered;
+/// An idle GPU powers its graphics core off, and amdgpu_wave does not power it on before reading.
+/// No supported GPU reports that state, so the load stands in. A suspended GPU may give no load.
+bool is_idle(const DeviceInfo& gpu) {
+  const KernelFile load(fmt::format("/sys/bus/pci/devices/{}/gpu_busy_percent", gpu.pci_address));
+  return decimal(load.text()).value_or(0) == 0;
 }
-
-struct Wgp {
-  std::uint64_t engine, array, index;
-};
 
 void read_wgp(const KernelFile& file, const Wgp& wgp, std::vector<HardwareWave>& waves) {
   for (std::uint64_t simd = 0; simd < simds_per_wgp; ++simd) {
     for (std::uint64_t slot = 0; slot < waves_per_simd; ++slot) {
       // From gfx10 on the SIMD goes in the CU field, and its own field must be 0.
-      const auto unit = wgp.index * simds_per_wgp + simd;
+      const std::uint64_t unit = wgp.index * simds_per_wgp + simd;
       std::array<std::uint32_t, 32> buffer{};
       const auto record =
           file.read_at(wgp.engine << 7 | wgp.array << 15 | unit << 23 | slot << 31, buffer);
@@ -84,18 +78,12 @@ Diagnosis no_waves(std::string summary) {
 }  // namespace
 
 Diagnosis read_waves(const DeviceInfo& gpu) {
-  const auto directory = debugfs_directory(gpu);
-  const KernelFile file(directory + "/amdgpu_wave");
+  const KernelFile file(debugfs_directory(gpu) + "/amdgpu_wave");
   file.require_open();
-  if (is_powered_down(directory)) return no_waves("No wave is running: the GPU is powered down.");
+  if (is_idle(gpu)) return no_waves("No wave is running: the GPU is idle.");
 
   std::vector<HardwareWave> waves;
-  for (std::uint64_t array = 0; array < gpu.cu_bitmaps.size(); ++array) {
-    for (std::uint64_t index = 0; index < 16; ++index) {
-      if ((gpu.cu_bitmaps[array] >> 2 * index & 3) == 0) continue;
-      read_wgp(file, {array / gpu.arrays_per_engine, array % gpu.arrays_per_engine, index}, waves);
-    }
-  }
+  for (const Wgp& wgp : list_wgps(gpu)) read_wgp(file, wgp, waves);
   if (waves.empty()) return no_waves("No wave is running.");
   FamilyChoice family(find_family(gpu.target));
   Diagnosis diagnosis{.findings = explain(waves, family)};

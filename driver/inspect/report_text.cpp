@@ -25,10 +25,10 @@ std::string repeats(const Occurrences& where) {
 
 class Writer {
  public:
-  Writer(const Diagnosis& diagnosis, bool all_registers) : all_registers_(all_registers) {
+  Writer(std::span<const Finding> findings, bool all_registers) : all_registers_(all_registers) {
     std::set<std::string_view> gpus;
     std::size_t last_line = 0;
-    for (const auto& finding : diagnosis.findings) {
+    for (const auto& finding : findings) {
       if (!finding.gpu.empty()) gpus.insert(finding.gpu);
       last_line = std::max(last_line, finding.where.first_line);
     }
@@ -111,7 +111,7 @@ std::string_view role_of(Rank rank) {
 }
 
 std::string to_text(const Diagnosis& diagnosis, bool all_registers) {
-  Writer writer(diagnosis, all_registers);
+  Writer writer(diagnosis.findings, all_registers);
   std::string_view section;
   for (const auto& finding : diagnosis.findings) {
     if (&finding == &diagnosis.findings.front()) {
@@ -123,6 +123,12 @@ std::string to_text(const Diagnosis& diagnosis, bool all_registers) {
   }
   if (!diagnosis.notes.empty()) writer.heading("Notes");
   for (const auto& note : diagnosis.notes) writer.line(2, note);
+  return writer.take();
+}
+
+std::string to_list(std::span<const Finding> findings, bool all_registers) {
+  Writer writer(findings, all_registers);
+  for (const auto& finding : findings) writer.entry(finding);
   return writer.take();
 }
 

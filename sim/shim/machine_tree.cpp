@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <sys/sysmacros.h>
 
+#include <algorithm>
 #include <array>
 
 #include "kfd/controls.hpp"
@@ -97,6 +98,10 @@ void add_amdgpu(Node& root, const Card& card) {
     constexpr std::array levels{"auto", "profile_standard", "profile_min_sclk", "profile_min_mclk",
                                 "profile_peak"};
     return line(levels.at(kfd::stable_power_state(card)));
+  });
+  device.live_file("gpu_busy_percent", [&card] {
+    const auto waves = kfd::peers::waves();
+    return line(std::ranges::count(waves, card.index, &kfd::peers::WaveView::card) != 0 ? 100 : 0);
   });
   add_ip_versions(device.directory("ip_discovery/die/0"), card.profile);
 

@@ -1,0 +1,5 @@
+barewave_add_device_test(live_test nlohmann_json::nlohmann_json)
+barewave_add_kernels(live_test SOURCES hold.c TARGETS gfx11-generic gfx12-generic)
+target_compile_definitions(live_test PRIVATE BAREWAVE_COMMAND="$<TARGET_FILE:barewave_command>")
+barewave_add_sim_test(live_test.no_root "--no-root" $<TARGET_FILE:live_test>)
+barewave_add_sim_test(live_test.second_gpu "--gpu gfx1036 --gpu gfx1201" $<TARGET_FILE:live_test>)
