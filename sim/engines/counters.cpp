@@ -41,7 +41,8 @@ struct InstructionEvent {
   u32 gfx12;
 };
 
-constexpr std::array<InstructionEvent, 4> instruction_events{{
+constexpr std::array<InstructionEvent, 5> instruction_events{{
+    {shader::Unit::branch, 49, 40},
     {shader::Unit::lds, 57, 45},
     {shader::Unit::salu, 58, 46},
     {shader::Unit::smem, 59, 47},
@@ -113,8 +114,10 @@ void Counters::control(u32 value) {
   }
 }
 
+void Counters::release_vmid() { spm_.release_vmid(streaming_); }
+
 void Counters::count(u32 wgp_index, u32 event, u64 amount) {
-  if (!compute_stage.is_set(stages_)) return;
+  if (!clocked_ || !compute_stage.is_set(stages_)) return;
   Wgp& wgp = wgps_[wgp_index];
   for (u32 select = 0; select < selects; ++select) {
     if (select_event.of(wgp.select[select]) != event) continue;

@@ -24,6 +24,10 @@ class Counters {
   /// How many instructions may run before they have to be counted.
   u64 sample_interval() const { return streaming_ ? spm_.interval() : ~u64{0}; }
 
+  /// Outside a stable power state the counters' clock is gated, and they stand still.
+  void set_clocked(bool clocked) { clocked_ = clocked; }
+  void release_vmid();
+
   Spm& spm() { return spm_; }
 
  private:
@@ -47,6 +51,7 @@ class Counters {
   std::vector<Wgp> wgps_;
   u32 gfx_index_ = 0xE0000000;
   u32 stages_ = 0;
+  bool clocked_ = false;
   bool counting_ = false;
   bool streaming_ = false;
   u64 since_sample_ = 0;

@@ -141,6 +141,16 @@ bool Gpu::run_drm_job(std::span<const Mapping> memory, u64 address, u32 dwords,
   return true;
 }
 
+void Gpu::release_vmid() {
+  const Scheduler::Pause pause(*scheduler_);
+  scheduler_->hardware.counters.release_vmid();
+}
+
+void Gpu::set_stable_power_state(bool stable) {
+  const Scheduler::Pause pause(*scheduler_);
+  scheduler_->hardware.counters.set_clocked(stable);
+}
+
 void Gpu::unmap_drm(u64 address, u64 bytes) {
   const Scheduler::Pause pause(*scheduler_);
   scheduler_->hardware.drm_memory.unmap(address, bytes);

@@ -145,6 +145,9 @@ class Gpu {
   /// Returns false if the job faulted or hung.
   bool run_drm_job(std::span<const Mapping> memory, std::uint64_t address, std::uint32_t dwords,
                    bool reserved_vmid);
+  void release_vmid();
+  /// The performance counters run only in a stable power state.
+  void set_stable_power_state(bool stable);
   /// Call before that host memory goes away: the range is one of the DRM address space.
   void unmap_drm(std::uint64_t address, std::uint64_t bytes);
 

@@ -73,6 +73,17 @@ void Spm::write(u32 address, u32 value, u32 engines) {
   }
 }
 
+void Spm::release_vmid(bool is_streaming) {
+  has_vmid_ = false;
+  if (!is_streaming || !options_.strict) return;
+  fail({.rule = "spm",
+        .what = "the reserved VMID was given back while SPM was sampling, so the samples go to the "
+                "process that gets it next",
+        .where = "RLC_SPM_MC_CNTL",
+        .fix = "stop SPM, and wait for that job, before giving the VMID back"},
+       options_.seed);
+}
+
 u64 Spm::interval() const { return std::max(control_interval.of(control_), shortest_interval); }
 
 void Spm::start() {

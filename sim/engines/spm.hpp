@@ -15,6 +15,7 @@ class Spm {
   Spm(const Profile& profile, const GpuOptions& options, Memory& memory);
 
   void reserve_vmid() { has_vmid_ = true; }
+  void release_vmid(bool is_streaming);
 
   /// `engines` has a bit for each that GRBM_GFX_INDEX selects. Other registers are ignored.
   void write(u32 address, u32 value, u32 engines);

@@ -22,6 +22,7 @@ void release_power_state(RenderNode& node, std::uint32_t context) {
   if (node.power_state_holder != context) return;
   node.power_state_holder = 0;
   node.device().stable_power_state = AMDGPU_CTX_STABLE_PSTATE_NONE;
+  node.device().gpu.set_stable_power_state(false);
 }
 
 void set_power_state(RenderNode& node, std::uint32_t context, std::uint32_t state) {
@@ -31,6 +32,7 @@ void set_power_state(RenderNode& node, std::uint32_t context, std::uint32_t stat
           EBUSY);
   node.power_state_holder = context;
   node.device().stable_power_state = state;
+  node.device().gpu.set_stable_power_state(true);
   if (state == AMDGPU_CTX_STABLE_PSTATE_NONE) release_power_state(node, context);
 }
 
@@ -121,7 +123,9 @@ void manage_vmid(RenderNode& node, drm_amdgpu_vm& arguments) {
   require(operation == AMDGPU_VM_OP_RESERVE_VMID || operation == AMDGPU_VM_OP_UNRESERVE_VMID,
           EINVAL);
   require(arguments.in.flags == 0, EINVAL);
-  node.reserved_vmid = operation == AMDGPU_VM_OP_RESERVE_VMID;
+  const bool reserves = operation == AMDGPU_VM_OP_RESERVE_VMID;
+  if (node.reserved_vmid && !reserves) node.device().gpu.release_vmid();
+  node.reserved_vmid = reserves;
 }
 
 void manage_object_list(RenderNode& node, drm_amdgpu_bo_list& arguments) {

@@ -117,7 +117,11 @@ constexpr Command<RenderNode> commands[] = {
 }  // namespace
 
 RenderNode::~RenderNode() {
-  if (power_state_holder != 0) device().stable_power_state = AMDGPU_CTX_STABLE_PSTATE_NONE;
+  if (power_state_holder != 0) {
+    device().stable_power_state = AMDGPU_CTX_STABLE_PSTATE_NONE;
+    device().gpu.set_stable_power_state(false);
+  }
+  if (reserved_vmid) device().gpu.release_vmid();
   for (const auto& [address, range] : address_space.ranges()) {
     device().gpu.unmap_drm(address, range.mapping.bytes);
   }
