@@ -1,0 +1,73 @@
+// What the stress tests share.
+#pragma once
+
+#include <gmock/gmock.h>
+
+#include <array>
+#include <atomic>
+#include <filesystem>
+#include <string>
+
+#include <barewave/barewave.hpp>
+
+#include "stress_kernels.hpp"
+#include "support/errors.hpp"
+#include "support/simulated_process.hpp"
+
+namespace bw = barewave;
+
+namespace stress {
+
+using namespace std::chrono_literals;
+using namespace support;
+using testing::Each;
+
+inline constexpr std::array protocols{bw::Protocol::pm4, bw::Protocol::aql};
+inline constexpr std::size_t items = 32;
+inline constexpr bw::Launch one_wave{.items = items};
+
+/// All that the kernel holds for this process.
+inline std::string held_resources() {
+  const std::string all = counts();
+  std::string held;
+  for (const std::string name : {"allocations", "queues", "events", "vram_bytes", "gtt_bytes"}) {
+    held += name + " " + std::to_string(number_after(all, name)) + ", ";
+  }
+  const std::filesystem::directory_iterator descriptors("/proc/self/fd");
+  return held + "descriptors " + std::to_string(std::distance(descriptors, {}));
+}
+
+inline bw::Buffer<unsigned> make_ones(const bw::Device& gpu) {
+  auto ones = gpu.alloc<unsigned>(items);
+  std::fill(ones.begin(), ones.end(), 1);
+  return ones;
+}
+
+/// An open GPU and what a launch needs.
+struct Bench {
+  bw::Device gpu = bw::Device::open();
+  bw::Module module = gpu.load(stress_kernels);
+  bw::Kernel accumulate = module.kernel("accumulate");
+  bw::Buffer<unsigned> ones = make_ones(gpu);
+  bw::Buffer<unsigned> sums = gpu.alloc<unsigned>(items);
+
+  void add(bw::Queue& queue, unsigned amount) const {
+    queue.launch(accumulate, one_wave, sums, ones, amount);
+  }
+};
+
+/// A kernel that is running, and stays so until it is released.
+class Hold {
+ public:
+  Hold(const Bench& bench, bw::Queue& queue) : flags_(bench.gpu.alloc<unsigned>(2)) {
+    queue.launch(bench.module.kernel("hold"), {.items = 1}, flags_);
+    EXPECT_TRUE(eventually([&] { return std::atomic_ref(flags_[1]) != 0; }));
+  }
+
+  void release() const { std::atomic_ref{flags_[0]} = 1; }
+
+ private:
+  bw::Buffer<unsigned> flags_;
+};
+
+}  // namespace stress
