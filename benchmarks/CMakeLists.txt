@@ -1,6 +1,3 @@
-# Each directory is one benchmark.
-file(GLOB benchmarks CONFIGURE_DEPENDS */CMakeLists.txt)
-foreach(benchmark IN LISTS benchmarks)
-  cmake_path(GET benchmark PARENT_PATH directory)
-  add_subdirectory(${directory})
-endforeach()
+# Built with the tests, and run by hand.
+add_subdirectory(host)
+add_subdirectory(simulator)

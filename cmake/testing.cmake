@@ -1,6 +1,8 @@
 find_package(GTest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
+set(BAREWAVE_ROCM_PREFIX "" CACHE PATH "A ROCm 6 installation, to run ROCr and HIP on the simulator")
+
 # One target of each generation: what a device test runs on unless it names its own machines.
 set(BAREWAVE_TEST_TARGETS gfx1100 gfx1151 gfx1201)
 
@@ -19,14 +21,14 @@ endfunction()
 function(barewave_add_test name)
   barewave_test_program(${name} GTest::gtest_main ${ARGN})
   add_test(NAME ${name} COMMAND ${name})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120)
 endfunction()
 
 # barewave_add_sim_test(name "sim options" command...): runs a command on one simulated machine.
 function(barewave_add_sim_test name options)
   separate_arguments(options)
   add_test(NAME ${name} COMMAND barewave_command sim ${options} -- ${ARGN})
-  set_tests_properties(${name} PROPERTIES TIMEOUT 300 LABELS sim)
+  set_tests_properties(${name} PROPERTIES TIMEOUT 120 LABELS sim)
 endfunction()
 
 # barewave_add_device_test(name libraries...): tests that run on each simulated generation, on
@@ -45,5 +47,5 @@ function(barewave_add_device_test name)
                         ${program})
   add_test(NAME ${name}.hardware COMMAND ${name})
   set_tests_properties(${name}.hardware PROPERTIES
-                       TIMEOUT 300 LABELS hardware SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
+                       TIMEOUT 120 LABELS hardware SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endfunction()

@@ -1,3 +1,11 @@
+# A versioned library that exports the public API and nothing else.
+function(barewave_shared_library target)
+  set(exports ${CMAKE_CURRENT_FUNCTION_LIST_DIR}/exports.map)
+  target_link_options(${target} PRIVATE LINKER:--gc-sections LINKER:--version-script=${exports})
+  set_target_properties(${target} PROPERTIES
+    VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR} LINK_DEPENDS ${exports})
+endfunction()
+
 # What knows the hardware's formats and touches no GPU. The command's readers share it.
 barewave_sources(format_sources arch packets)
 add_library(barewave_formats OBJECT ${format_sources})
@@ -9,10 +17,7 @@ target_include_directories(barewave_driver PUBLIC ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(barewave_driver PRIVATE MSGPACK_NO_BOOST)
 target_link_libraries(barewave_driver PUBLIC
   barewave_hsakmt PkgConfig::drm PkgConfig::elf PkgConfig::zstd PkgConfig::zlib
-  nlohmann_json::nlohmann_json Threads::Threads)
-if(TARGET barewave_trap)
-  target_link_libraries(barewave_driver PUBLIC barewave_trap)
-endif()
+  nlohmann_json::nlohmann_json Threads::Threads barewave_trap)
 
 foreach(part barewave_formats barewave_driver)
   target_include_directories(${part} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
@@ -23,18 +28,14 @@ endforeach()
 add_library(barewave SHARED)
 add_library(barewave::barewave ALIAS barewave)
 target_link_libraries(barewave PRIVATE barewave_formats barewave_driver)
-target_link_options(barewave PRIVATE LINKER:--gc-sections)
+barewave_shared_library(barewave)
 target_compile_features(barewave PUBLIC cxx_std_20)
 target_include_directories(barewave PUBLIC
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
-set_target_properties(barewave PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 
 # The same code with nothing hidden, for unit tests and fuzzers.
 add_library(barewave_internal STATIC EXCLUDE_FROM_ALL)
 target_link_libraries(barewave_internal PUBLIC barewave_formats barewave_driver)
 
-foreach(part inspect llvm)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${part}/CMakeLists.txt)
-    add_subdirectory(${part})
-  endif()
-endforeach()
+add_subdirectory(inspect)
+add_subdirectory(llvm)

@@ -9,6 +9,4 @@ add_library(sim_gpu STATIC ${sources})
 target_include_directories(sim_gpu PUBLIC .)
 target_link_libraries(sim_gpu PUBLIC sim_shader Threads::Threads PRIVATE fmt::fmt)
 
-if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/shim/CMakeLists.txt)
-  add_subdirectory(shim)
-endif()
+add_subdirectory(shim)

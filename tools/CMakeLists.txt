@@ -2,21 +2,23 @@ barewave_sources(sources . *)
 add_executable(barewave_command ${sources} ${PROJECT_SOURCE_DIR}/sim/machine/options.cpp)
 set_target_properties(barewave_command PROPERTIES OUTPUT_NAME barewave)
 target_include_directories(barewave_command PRIVATE . ${PROJECT_SOURCE_DIR}/sim)
-target_link_libraries(barewave_command PRIVATE barewave fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
-file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
+target_link_libraries(barewave_command PRIVATE
+  barewave barewave_inspect fmt::fmt CLI11::CLI11 nlohmann_json::nlohmann_json)
 target_compile_definitions(barewave_command PRIVATE
-  BAREWAVE_VERSION="${PROJECT_VERSION}" BAREWAVE_BIN_TO_LIB="${bin_to_lib}")
-target_compile_options(barewave_command PRIVATE $<$<CONFIG:Release>:-O1>)
+  BAREWAVE_VERSION="${PROJECT_VERSION}" BAREWAVE_BIN_TO_LIB="${BAREWAVE_BIN_TO_LIB}")
 
-foreach(library barewave_inspect barewave_llvm)
-  if(TARGET ${library})
-    target_link_libraries(barewave_command PRIVATE ${library})
-  endif()
-endforeach()
-if(TARGET barewave_sim)
-  add_dependencies(barewave_command barewave_sim)
+# The command is optimised for its build time, except where it times launches, which are partly inline.
+target_compile_options(barewave_command PRIVATE $<$<CONFIG:Release>:-O1>)
+set_source_files_properties(bench/rig.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
+
+if(TARGET barewave_llvm)
+  target_link_libraries(barewave_command PRIVATE barewave_llvm)
 endif()
-file(GLOB fragments CONFIGURE_DEPENDS */kernels.cmake)
-foreach(fragment IN LISTS fragments)
-  include(${fragment})
-endforeach()
+add_dependencies(barewave_command barewave_sim)
+
+set(targets TARGETS gfx11-generic gfx12-generic)
+barewave_add_kernels(barewave_command SOURCES bench/count.c ${targets} NAME bench_kernels)
+barewave_add_kernels(barewave_command SOURCES info/probe.c ${targets})
+barewave_add_kernels(barewave_command SOURCES selftest/selftest.c ${targets})
+barewave_add_kernels(barewave_command SOURCES selftest/selftest.c ${targets}
+                     NAME selftest_wave64_kernels OPTIONS -mwavefrontsize64)

@@ -6,7 +6,7 @@
 #include "inspect/report_text.hpp"
 #include "inspection.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::decode_command {
 namespace {
 
 struct Arguments {
@@ -52,4 +52,4 @@ const Registration registration({"decode",
                                  "sudo dmesg | barewave decode", declare});
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::decode_command

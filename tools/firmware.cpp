@@ -6,7 +6,7 @@
 #include "fail.hpp"
 #include "inspection.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::firmware_command {
 namespace {
 
 struct Arguments {
@@ -85,4 +85,4 @@ const Registration registration({"firmware", "Read the header of a MEC firmware 
                                  declare});
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::firmware_command

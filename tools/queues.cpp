@@ -8,7 +8,7 @@
 #include "inspection.hpp"
 #include "simulator.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::queues_command {
 namespace {
 
 struct Arguments {
@@ -76,4 +76,4 @@ const Registration registration({
 });
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::queues_command

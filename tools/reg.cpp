@@ -5,7 +5,7 @@
 #include "inspect/register_lookup.hpp"
 #include "inspection.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::reg_command {
 namespace {
 
 struct Arguments {
@@ -100,4 +100,4 @@ const Registration registration({"reg", "Decode one register",
                                  "barewave reg HW_ID1 0x200c0e03 --gpu gfx1100", declare});
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::reg_command

@@ -14,7 +14,7 @@
 #include "report.hpp"
 #include "simulator.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::run_command {
 namespace {
 
 struct Settings {
@@ -173,4 +173,4 @@ const Registration registration({
 });
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::run_command

@@ -10,7 +10,7 @@
 #include "machine/options.hpp"
 #include "simulator.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::sim_command {
 namespace {
 
 constexpr std::uint64_t seed_not_given = ~std::uint64_t{0};
@@ -99,4 +99,4 @@ const Registration registration({
 });
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::sim_command

@@ -8,7 +8,7 @@
 #include "inspection.hpp"
 #include "simulator.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::waves_command {
 namespace {
 
 struct Arguments {
@@ -55,4 +55,4 @@ const Registration registration({
 });
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::waves_command

@@ -10,5 +10,4 @@ foreach(isa gfx11 gfx12)
             -P ${CMAKE_CURRENT_SOURCE_DIR}/assemble.cmake
     COMMENT "Assembling the ${isa} trap handler")
   target_sources(barewave_trap PRIVATE ${output}.bytes)
-  install(FILES ${output}.bin DESTINATION ${CMAKE_INSTALL_DATADIR}/barewave/trap)
 endforeach()

@@ -111,7 +111,8 @@ std::uint64_t ReservedSpace::submit(std::span<const std::uint32_t> pm4) {
 
 void ReservedSpace::wait(std::uint64_t job) const {
   constexpr std::chrono::nanoseconds patience = std::chrono::seconds(10);
-  amdgpu_cs_fence fence{.context = context_.context_, .ip_type = AMDGPU_HW_IP_COMPUTE, .fence = job};
+  amdgpu_cs_fence fence{
+      .context = context_.context_, .ip_type = AMDGPU_HW_IP_COMPUTE, .fence = job};
   std::uint32_t finished = 0;
   const int result = amdgpu_cs_query_fence_status(&fence, patience.count(), 0, &finished);
   require(result == 0 && finished == 0 ? -ETIME : result, "waiting for a job on the compute ring");

@@ -15,6 +15,5 @@ target_include_directories(barewave_llvm PRIVATE ..)
 target_include_directories(barewave_llvm SYSTEM PRIVATE ${BAREWAVE_LLVM_INCLUDE_DIR})
 target_link_libraries(barewave_llvm PUBLIC barewave PRIVATE ${BAREWAVE_LLVM_LIBRARY} fmt::fmt)
 target_compile_definitions(barewave_llvm INTERFACE $<BUILD_INTERFACE:BAREWAVE_HAS_LLVM>)
-set_target_properties(barewave_llvm PROPERTIES
-  OUTPUT_NAME barewave-llvm EXPORT_NAME llvm
-  VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+barewave_shared_library(barewave_llvm)
+set_target_properties(barewave_llvm PROPERTIES OUTPUT_NAME barewave-llvm EXPORT_NAME llvm)

@@ -41,7 +41,8 @@ void add_descriptor(KernelInfo& kernel, const Symbol& symbol, const Image& image
   kernel.descriptor_offset = symbol.offset;
   kernel.entry_offset = symbol.offset + static_cast<std::uint64_t>(descriptor.entry_offset);
   kernel.code_bytes = image.code_bytes_from(kernel.entry_offset);
-  kernel.vgpr_count = (vgpr_blocks.get(descriptor.rsrc1) + 1) * (descriptor.wave_size() == 32 ? 8 : 4);
+  kernel.vgpr_count =
+      (vgpr_blocks.get(descriptor.rsrc1) + 1) * (descriptor.wave_size() == 32 ? 8 : 4);
   kernel.dynamic_stack |= descriptor.has(Property::dynamic_stack);
   if (!kernel.has_metadata) {
     kernel.kernarg_bytes =

@@ -111,7 +111,8 @@ class BundleSearch {
     const auto method = header.read<Compression>();
     if (version < 1 || version > 3) fail("compressed bundle version {} is not supported", version);
     if (method != Compression::zlib && method != Compression::zstd) {
-      fail("the bundle's compression method is {}: neither zlib nor zstd", static_cast<int>(method));
+      fail("the bundle's compression method is {}: neither zlib nor zstd",
+           static_cast<int>(method));
     }
     const auto read_size = [&]() -> std::uint64_t {
       return version == 3 ? header.read<std::uint64_t>() : header.read<std::uint32_t>();
@@ -160,15 +161,19 @@ std::vector<std::vector<std::byte>> extract_code_objects(Bytes file, const arch:
   if (elf.header().e_machine == EM_AMDGPU) return {{file.begin(), file.end()}};
   const auto fat_binary = std::ranges::find(elf.sections(), ".hip_fatbin", &ElfFile::Section::name);
   if (fat_binary == elf.sections().end()) {
-    fail("the ELF file is not for an AMD GPU, and holds no HIP fat binary: compile it with "
-         "--target=amdgcn-amd-amdhsa -mcpu={}", target.name);
+    fail(
+        "the ELF file is not for an AMD GPU, and holds no HIP fat binary: compile it with "
+        "--target=amdgcn-amd-amdhsa -mcpu={}",
+        target.name);
   }
   return BundleSearch(target).search(fat_binary->bytes);
 }
 
 void fail_wrong_target(std::string_view found, const arch::Target& target) {
-  fail("the code is for {0}, but this GPU is {1}: recompile with -mcpu={1}, or for HIP "
-       "--offload-arch={1}", found, target.name);
+  fail(
+      "the code is for {0}, but this GPU is {1}: recompile with -mcpu={1}, or for HIP "
+      "--offload-arch={1}",
+      found, target.name);
 }
 
 }  // namespace barewave::loader

@@ -134,7 +134,7 @@ class Image::Builder {
 
   /// clang 19 hides C kernels from the dynamic symbol table, so the full one comes first.
   std::size_t symbol_table() const {
-    for (const GElf_Word type : {SHT_SYMTAB, SHT_DYNSYM}) {
+    for (const GElf_Word type : std::array<GElf_Word, 2>{SHT_SYMTAB, SHT_DYNSYM}) {
       for (std::size_t index = 0; index < elf_.sections().size(); ++index) {
         if (elf_.section(index).header.sh_type == type) return index;
       }

@@ -55,9 +55,12 @@ Spellings spellings_of(const std::string& symbol) {
   const std::string_view signature = after_last(declaration, ' ');
   const std::string_view plain = without_final_brackets(signature, '(', ')');
   const std::string_view family = without_final_brackets(plain, '<', '>');
-  return {without_spaces(declaration), without_spaces(signature),
-          without_spaces(plain),       without_spaces(family),
-          without_spaces(after_last(plain, ':')), without_spaces(after_last(family, ':'))};
+  return {without_spaces(declaration),
+          without_spaces(signature),
+          without_spaces(plain),
+          without_spaces(family),
+          without_spaces(after_last(plain, ':')),
+          without_spaces(after_last(family, ':'))};
 }
 
 std::string list(std::span<const std::string* const> symbols) {
@@ -67,7 +70,8 @@ std::string list(std::span<const std::string* const> symbols) {
   for (const std::string* symbol : symbols.first(std::min(symbols.size(), most_listed))) {
     text += fmt::format("{}'{}'", text.empty() ? "" : ", ", after_last(demangle(*symbol), ' '));
   }
-  if (symbols.size() > most_listed) text += fmt::format(" and {} more", symbols.size() - most_listed);
+  if (symbols.size() > most_listed)
+    text += fmt::format(" and {} more", symbols.size() - most_listed);
   return text;
 }
 

@@ -11,17 +11,17 @@ namespace decoding {
 namespace {
 
 constexpr std::size_t packet_dwords = 16;
-constexpr arch::Field header_type{7, 0};
+constexpr arch::Field aql_type{7, 0};
 constexpr arch::Field vendor_format{23, 16};
 
 enum class Type { vendor, invalid, kernel_dispatch, barrier_and, agent_dispatch, barrier_or };
 enum class VendorFormat { pm4 = 1, barrier_value = 2 };
 
-Type type_of(std::uint32_t header) { return static_cast<Type>(header_type.get(header)); }
+Type type_of(std::uint32_t header) { return static_cast<Type>(aql_type.get(header)); }
 
 std::string ordering(PacketReader& reader) {
   const auto header = reader.bits("header", 0, {15, 0});
-  reader.bits("type", 0, header_type);
+  reader.bits("type", 0, aql_type);
   const bool barrier = reader.bits("barrier", 0, {8}) != 0;
   const auto acquire = reader.bits("acquire_scope", 0, {10, 9});
   const auto release = reader.bits("release_scope", 0, {12, 11});
@@ -120,13 +120,13 @@ Packet empty_slots(Dwords stream, std::size_t offset) {
       .finish(count_of((end - offset) / packet_dwords, "empty slot"));
 }
 
-Packet packet_at(Dwords stream, std::size_t offset) {
+Packet aql_packet_at(Dwords stream, std::size_t offset) {
   const auto type = type_of(stream[offset]);
   if (type == Type::invalid) return empty_slots(stream, offset);
 
   const auto name = choose(
       {"VENDOR_SPECIFIC", "", "KERNEL_DISPATCH", "BARRIER_AND", "AGENT_DISPATCH", "BARRIER_OR"},
-      header_type.get(stream[offset]));
+      aql_type.get(stream[offset]));
   PacketReader reader(stream, offset, packet_dwords, name);
   const auto order = ordering(reader);
   auto summary = fmt::format("{}; {}", body(reader, type), order);
@@ -141,7 +141,7 @@ Packet packet_at(Dwords stream, std::size_t offset) {
 std::vector<Packet> decode_aql(std::span<const std::uint32_t> stream) {
   std::vector<Packet> packets;
   for (std::size_t offset = 0; offset < stream.size(); offset += packets.back().dwords) {
-    packets.push_back(decoding::packet_at(stream, offset));
+    packets.push_back(decoding::aql_packet_at(stream, offset));
   }
   return packets;
 }

@@ -10,7 +10,7 @@ namespace barewave {
 namespace decoding {
 namespace {
 
-constexpr arch::Field header_opcode{7, 0};
+constexpr arch::Field sdma_opcode{7, 0};
 constexpr arch::Field header_sub_opcode{15, 8};
 constexpr arch::Field nop_count{29, 16};
 constexpr arch::Field write_count{19, 0};
@@ -65,7 +65,7 @@ std::string poll(PacketReader& reader) {
                      poll_condition(place, function, reference, mask, ~0U));
 }
 
-std::string conditional_execute(PacketReader& reader) {
+std::string sdma_conditional_execute(PacketReader& reader) {
   const auto address = reader.qword("address", 1);
   const auto reference = reader.dword("reference", 3);
   const auto dwords = reader.bits("dwords", 4, {13, 0});
@@ -73,7 +73,7 @@ std::string conditional_execute(PacketReader& reader) {
                      reference);
 }
 
-std::string atomic(PacketReader& reader) {
+std::string sdma_atomic(PacketReader& reader) {
   const auto operation = reader.bits("operation", 0, {31, 25});
   const auto address = reader.qword("address", 1);
   const auto data = reader.qword("data", 3);
@@ -127,8 +127,8 @@ constexpr std::array layouts{
     Layout{8, 0, 6, "POLL_REGMEM", poll},
     Layout{8, 1, 4, "POLL_REG_WRITE_MEM"},
     Layout{8, 4, 4, "VM_INVALIDATION"},
-    Layout{9, 0, 5, "COND_EXE", conditional_execute},
-    Layout{10, 0, 8, "ATOMIC", atomic},
+    Layout{9, 0, 5, "COND_EXE", sdma_conditional_execute},
+    Layout{10, 0, 8, "ATOMIC", sdma_atomic},
     Layout{11, 0, 5, "CONST_FILL", fill},
     Layout{12, 0, 10, "PTEPDE_GEN"},
     Layout{12, 1, 8, "PTEPDE_COPY"},
@@ -153,8 +153,8 @@ std::size_t length_of(const Layout& layout, Dwords stream, std::size_t offset) {
   return layout.dwords;
 }
 
-Packet packet_at(Dwords stream, std::size_t offset) {
-  const auto opcode = header_opcode.get(stream[offset]);
+Packet sdma_packet_at(Dwords stream, std::size_t offset) {
+  const auto opcode = sdma_opcode.get(stream[offset]);
   const auto sub_opcode = header_sub_opcode.get(stream[offset]);
   const auto* layout = std::ranges::find_if(layouts, [&](const Layout& candidate) {
     return candidate.opcode == opcode && candidate.sub_opcode == sub_opcode;
@@ -179,7 +179,7 @@ Packet packet_at(Dwords stream, std::size_t offset) {
 std::vector<Packet> decode_sdma(std::span<const std::uint32_t> stream) {
   std::vector<Packet> packets;
   for (std::size_t offset = 0; offset < stream.size(); offset += packets.back().dwords) {
-    packets.push_back(decoding::packet_at(stream, offset));
+    packets.push_back(decoding::sdma_packet_at(stream, offset));
   }
   return packets;
 }

@@ -14,7 +14,8 @@ std::uint32_t index_for_reading(const Chip& chip, Block block, const Instance& i
   using namespace gfx_index;
   const Scope scope = chip.hardware[block].scope;
   if (scope == Scope::gpu) return broadcast;
-  if (scope == Scope::l2_block) return all_engines | all_arrays | gfx_index::instance(instance.index);
+  if (scope == Scope::l2_block)
+    return all_engines | all_arrays | gfx_index::instance(instance.index);
 
   std::uint32_t number = instance.index;
   if (scope == Scope::wgp) number <<= 2;

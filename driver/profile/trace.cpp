@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <nlohmann/json.hpp>
 #include <optional>
 
 #include "fail.hpp"
@@ -12,37 +13,9 @@ namespace {
 
 using std::chrono::nanoseconds;
 
-/// The length of the well-formed UTF-8 character that `text` starts with, or 0.
-std::size_t character_bytes(std::string_view text) {
-  const auto byte = [&](std::size_t index) -> unsigned {
-    return index < text.size() ? static_cast<unsigned char>(text[index]) : 0;
-  };
-  const unsigned first = byte(0);
-  if (first < 0x80) return 1;
-  if (first < 0xC2 || first > 0xF4) return 0;
-  const std::size_t bytes = first < 0xE0 ? 2 : first < 0xF0 ? 3 : 4;
-  const unsigned least = first == 0xE0 ? 0xA0 : first == 0xF0 ? 0x90 : 0x80;
-  const unsigned most = first == 0xED ? 0x9F : first == 0xF4 ? 0x8F : 0xBF;
-  if (byte(1) < least || byte(1) > most) return 0;
-  for (std::size_t index = 2; index < bytes; ++index) {
-    if (byte(index) >> 6 != 2) return 0;
-  }
-  return bytes;
-}
-
 std::string json_string(std::string_view text) {
-  std::string json = "\"";
-  while (!text.empty()) {
-    const std::size_t bytes = character_bytes(text);
-    const auto first = static_cast<unsigned char>(text[0]);
-    if (bytes == 0 || first < ' ' || first == '"' || first == '\\') {
-      json += fmt::format("\\u{:04x}", bytes == 0 ? 0xFFFD : first);
-    } else {
-      json += text.substr(0, bytes);
-    }
-    text.remove_prefix(std::max<std::size_t>(bytes, 1));
-  }
-  return json + '"';
+  using Json = nlohmann::ordered_json;
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 double in_microseconds(nanoseconds time) { return static_cast<double>(time.count()) / 1000; }
@@ -73,7 +46,8 @@ void write_series(std::string& json, const Counter& counter, std::span<const nan
 
 void Trace::record(Queue& queue, std::string name, const std::function<void()>& work) {
   const std::uint32_t gpu_id = queue.state_->device.gpu.info.kfd_gpu_id;
-  if (!tracks_.empty() && gpu_id != gpu_id_) fail("a trace covers one GPU, as each has its own clock");
+  if (!tracks_.empty() && gpu_id != gpu_id_)
+    fail("a trace covers one GPU, as each has its own clock");
   gpu_id_ = gpu_id;
 
   const auto track = static_cast<std::size_t>(
@@ -92,7 +66,8 @@ void Trace::add(const Profile& profile) {
 
 std::string Trace::json() const {
   nanoseconds origin = nanoseconds::max();
-  for (const Slice& slice : slices_) origin = std::min(origin, time_of(slice.begin).value_or(origin));
+  for (const Slice& slice : slices_)
+    origin = std::min(origin, time_of(slice.begin).value_or(origin));
   for (const Profile& profile : profiles_) origin = std::min(origin, profile.times.front());
 
   std::string json = fmt::format(R"({{"format":1,"displayTimeUnit":"ns","traceEvents":[
@@ -113,7 +88,8 @@ std::string Trace::json() const {
                         in_microseconds(*end - begin));
   }
   for (const Profile& profile : profiles_) {
-    for (const Counter& counter : profile.counters) write_series(json, counter, profile.times, origin);
+    for (const Counter& counter : profile.counters)
+      write_series(json, counter, profile.times, origin);
   }
   return json + "\n]}\n";
 }

@@ -12,5 +12,7 @@
 #include <barewave/kernel.hpp>
 #include <barewave/launch.hpp>
 #include <barewave/pm4.hpp>
+#include <barewave/profile.hpp>
 #include <barewave/queue.hpp>
 #include <barewave/registers.hpp>
+#include <barewave/trace.hpp>

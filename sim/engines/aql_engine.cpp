@@ -12,7 +12,7 @@ namespace {
 
 using namespace aql;
 
-constexpr u32 packets_per_step = 1024;
+constexpr u32 aql_packets_per_step = 1024;
 
 std::optional<PacketError> find_error(const DispatchPacket& packet) {
   const u64 items = u64{packet.group_size[0]} * packet.group_size[1] * packet.group_size[2];
@@ -36,7 +36,7 @@ class AqlEngine final : public Engine {
 
   bool step() override {
     u32 done = 0;
-    while (done < packets_per_step && !queue_.is_stopped() && advance()) ++done;
+    while (done < aql_packets_per_step && !queue_.is_stopped() && advance()) ++done;
     return done != 0;
   }
 
@@ -243,12 +243,12 @@ class AqlEngine final : public Engine {
   }
 
   void begin(u64 completion_signal) {
-    const auto scope = static_cast<Scope>(header::acquire.of(packet_[0]));
-    if (scope != Scope::none) {
+    const auto scope = static_cast<FenceScope>(header::acquire.of(packet_[0]));
+    if (scope != FenceScope::none) {
       queue_.control_caches({.invalidate_scalar = true,
                              .invalidate_vector = true,
                              .invalidate_l1 = true,
-                             .invalidate_l2 = scope == Scope::system});
+                             .invalidate_l2 = scope == FenceScope::system});
     }
     start_time_.reset();
     if (completion_signal == 0) return;
@@ -257,7 +257,8 @@ class AqlEngine final : public Engine {
   }
 
   CacheActions release_actions() const {
-    return {.write_back_l2 = static_cast<Scope>(header::release.of(packet_[0])) == Scope::system};
+    return {.write_back_l2 =
+                static_cast<FenceScope>(header::release.of(packet_[0])) == FenceScope::system};
   }
 
   // Without the barrier bit, a packet that launches nothing does not wait for earlier waves.

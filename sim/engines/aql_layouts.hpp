@@ -15,7 +15,7 @@ enum class PacketType : u32 {
   barrier_and = 3,
   barrier_or = 5
 };
-enum class Scope : u32 { none, agent, system };
+enum class FenceScope : u32 { none, agent, system };
 
 /// In the first dword of every packet.
 namespace header {

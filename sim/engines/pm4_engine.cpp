@@ -8,7 +8,7 @@ namespace sim {
 namespace {
 
 constexpr u64 prefetch_dwords = 256;
-constexpr u32 packets_per_step = 1024;
+constexpr u32 pm4_packets_per_step = 1024;
 
 class Pm4Engine final : public Engine {
  public:
@@ -16,7 +16,7 @@ class Pm4Engine final : public Engine {
 
   bool step() override {
     bool progress = unread() < prefetch_dwords / 2 && prefetch(prefetch_dwords);
-    for (u32 packets = 0; packets < packets_per_step; ++packets) {
+    for (u32 packets = 0; packets < pm4_packets_per_step; ++packets) {
       if (!processor_.is_busy() && !take_packet()) break;
       if (!processor_.step()) break;
       progress = true;

@@ -34,7 +34,7 @@ constexpr std::uint32_t timestamp_global = 2;
 
 /// A long copy or fill goes in pieces of this size, so that other queues run meanwhile.
 constexpr std::uint64_t bytes_per_step = 1 << 20;
-constexpr int packets_per_step = 256;
+constexpr int sdma_packets_per_step = 256;
 
 /// One side of a rectangular copy, in bytes.
 struct Surface {
@@ -50,7 +50,7 @@ class Sdma final : public Engine {
   bool step() override {
     budget_ = bytes_per_step;
     int packets = 0;
-    while (packets < packets_per_step && budget_ > 0 && fetch_packet() && execute()) {
+    while (packets < sdma_packets_per_step && budget_ > 0 && fetch_packet() && execute()) {
       channel_.consume(packet_.size());
       packet_.clear();
       moved_ = 0;

@@ -86,7 +86,8 @@ std::vector<std::uint32_t> wave_record(const Profile& profile, const WaveSnapsho
   const bool gfx12 = profile.generation == Generation::gfx12;
   std::vector<std::uint32_t> record{gfx12 ? 4U : 3U};
   const auto add = [&](std::initializer_list<HardwareRegister> ids) {
-    for (const HardwareRegister id : ids) record.push_back(wave.registers[static_cast<int>(id)]);
+    for (const HardwareRegister id : ids)
+      record.push_back(wave.registers[static_cast<unsigned>(id)]);
   };
   add({status});
   record.insert(record.end(), {field(wave.pc, 31, 0), field(wave.pc, 63, 32),

@@ -104,7 +104,7 @@ std::vector<HardwareQueue> hardware_queues(const Card& card) {
 
   // Each process's GPU thinks that it is alone, so slots and VMIDs are shared out here.
   std::vector<peers::QueueView> queues = peers::queues();
-  std::ranges::stable_sort(queues, {}, &peers::QueueView::pid);
+  std::ranges::sort(queues, {}, [](const auto& queue) { return std::pair(queue.pid, queue.id); });
   std::map<std::uint32_t, std::uint32_t> vmids;
   for (const peers::QueueView& queue : queues) {
     const QueueSnapshot& state = queue.state;

@@ -95,7 +95,7 @@ void import_object(RenderNode& node, drm_prime_handle& arguments) {
   arguments.handle = add_object(node, {dmabuf->buffer});
 }
 
-constexpr Command<RenderNode> commands[] = {
+constexpr Command<RenderNode> render_commands[] = {
     {DRM_IOCTL_VERSION, serve<get_drm_version>},
     {DRM_IOCTL_AMDGPU_INFO, serve<get_drm_info>},
 
@@ -130,7 +130,7 @@ RenderNode::~RenderNode() {
 int RenderNode::ioctl(std::uint32_t request, std::uint64_t argument) {
   require(_IOC_TYPE(request) == DRM_IOCTL_BASE, ENOTTY);
   const IoctlCall call{request, argument};
-  for (const Command<RenderNode>& command : commands) {
+  for (const Command<RenderNode>& command : render_commands) {
     if (_IOC_NR(command.request) != call.number()) continue;
     const std::lock_guard lock(Process::get().mutex);
     return command.run(call, command.request, *this);

@@ -1,6 +1,5 @@
 # AMD's own ROCr and HIP, unchanged, on the simulator.
 
-set(BAREWAVE_ROCM_PREFIX "" CACHE PATH "A ROCm 6 installation, to run ROCr and HIP on the simulator")
 set(rocr ${BAREWAVE_ROCM_PREFIX}/lib/libhsa-runtime64.so)
 set(hip ${BAREWAVE_ROCM_PREFIX}/lib/libamdhip64.so)
 

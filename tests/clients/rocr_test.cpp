@@ -15,7 +15,7 @@
 
 namespace {
 
-constexpr std::uint32_t items = 1000;
+constexpr std::uint32_t grid_items = 1000;
 
 void check(hsa_status_t status) {
   if (status != HSA_STATUS_SUCCESS)
@@ -138,40 +138,40 @@ TEST_F(Rocr, CopiesToVramAndBack) {
 }
 
 TEST_F(Rocr, FillsAndCopiesWithItsOwnKernels) {
-  const auto first = allocate(vram_pool, items);
-  const auto second = allocate(vram_pool, items);
-  std::vector<std::uint32_t> result(items);
-  check(hsa_amd_memory_fill(first.data(), 0xC0FFEE, items));
-  check(hsa_memory_copy(second.data(), first.data(), items * 4));
-  check(hsa_memory_copy(result.data(), second.data(), items * 4));
-  EXPECT_EQ(std::ranges::count(result, 0xC0FFEE), items);
+  const auto first = allocate(vram_pool, grid_items);
+  const auto second = allocate(vram_pool, grid_items);
+  std::vector<std::uint32_t> result(grid_items);
+  check(hsa_amd_memory_fill(first.data(), 0xC0FFEE, grid_items));
+  check(hsa_memory_copy(second.data(), first.data(), grid_items * 4));
+  check(hsa_memory_copy(result.data(), second.data(), grid_items * 4));
+  EXPECT_EQ(std::ranges::count(result, 0xC0FFEE), grid_items);
 }
 
 TEST_F(Rocr, LaunchesAroundItsRing) {
-  const auto x = allocate(system_pool, items);
-  const auto y = allocate(system_pool, items);
+  const auto x = allocate(system_pool, grid_items);
+  const auto y = allocate(system_pool, grid_items);
   std::iota(x.begin(), x.end(), 0);
   std::ranges::fill(y, 0);
   const struct {
     std::uint32_t *y, *x;
     std::uint32_t factor, n;
-  } arguments{y.data(), x.data(), 3, items};
+  } arguments{y.data(), x.data(), 3, grid_items};
   for (int i = 0; i < 100; ++i) {
-    launch("scale_and_add", arguments, items);
+    launch("scale_and_add", arguments, grid_items);
     wait();
   }
-  for (std::uint32_t i = 0; i < items; ++i) ASSERT_EQ(y[i], 300 * i);
+  for (std::uint32_t i = 0; i < grid_items; ++i) ASSERT_EQ(y[i], 300 * i);
 }
 
 TEST_F(Rocr, GrowsScratchWhenTheQueueAsks) {
-  const auto y = allocate(system_pool, items);
+  const auto y = allocate(system_pool, grid_items);
   const struct {
     std::uint32_t* y;
     std::uint32_t pick;
   } arguments{y.data(), 61};
-  launch("through_scratch", arguments, items);
+  launch("through_scratch", arguments, grid_items);
   wait();
-  for (std::uint32_t i = 0; i < items; ++i) ASSERT_EQ(y[i], i * 1000 + 61);
+  for (std::uint32_t i = 0; i < grid_items; ++i) ASSERT_EQ(y[i], i * 1000 + 61);
 }
 
 TEST_F(Rocr, ReportsAnAbort) {

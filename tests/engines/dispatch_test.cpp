@@ -158,6 +158,8 @@ constexpr u32 sq_ctrl = 0xD9E0;
 
 class Counters : public OnMachines {
  protected:
+  Counters() { rig.gpu().set_stable_power_state(true); }
+
   u32 valu_event() const { return rig.is_gfx12() ? 50 : 62; }
 
   void launch_groups(u32 count) {
@@ -207,6 +209,13 @@ TEST_P(Counters, CountWhatRanWhereItRanAndNoCycles) {
 
 TEST_P(Counters, SkipDispatchesThatAreNotEnabled) {
   start(0);
+  launch_groups(50);
+  EXPECT_EQ(read_engine(0), (std::array{0U, 0U, 0U, 0U}));
+}
+
+TEST_P(Counters, StandStillOutsideAStablePowerState) {
+  rig.gpu().set_stable_power_state(false);
+  start(1);
   launch_groups(50);
   EXPECT_EQ(read_engine(0), (std::array{0U, 0U, 0U, 0U}));
 }

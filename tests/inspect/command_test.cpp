@@ -1,4 +1,4 @@
-#include "command.hpp"
+#include "support/command.hpp"
 
 #include <gmock/gmock.h>
 

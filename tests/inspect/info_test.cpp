@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "command.hpp"
+#include "support/command.hpp"
 
 namespace {
 

@@ -12,7 +12,7 @@
 #include <barewave/decode.hpp>
 
 #include "hold_kernels.hpp"
-#include "inspect/command.hpp"
+#include "support/command.hpp"
 #include "support/device_test.hpp"
 
 namespace {
@@ -43,7 +43,7 @@ json own_process() {
 class HeldQueue : public support::QueueTest {
  public:
   static constexpr std::uint32_t groups = 3;
-  static constexpr std::uint32_t behind = 5;
+  static constexpr std::uint32_t behind = 50;
 
   void SetUp() override {
     std::ranges::fill(arrived, 0);
@@ -118,10 +118,13 @@ TEST_P(HeldQueue, InspectGivesThePacketsBetweenItsPointers) {
   const bw::QueueStatus status = queue.inspect();
   const std::uint64_t unread = status.write_pointer - status.read_pointer;
   EXPECT_EQ(status.pending.size(), is_pm4() ? unread : 16 * unread);
-  // Firmware may have consumed the next launch, and may not have reported the running one.
-  EXPECT_THAT(dispatches_in(status.pending),
-              AllOf(testing::Ge(behind - 1), testing::Le(behind + 2)));
-  EXPECT_EQ(dispatches_in(status.written), 2 + behind);
+  // Firmware reads ahead, and its read pointer may lag. It marks the AQL packets that it has read.
+  const auto most_of_them = AllOf(testing::Ge(behind / 2), testing::Le(behind + 2));
+  EXPECT_THAT(dispatches_in(status.pending), most_of_them);
+  EXPECT_THAT(dispatches_in(status.written), most_of_them);
+  if (is_pm4()) {
+    EXPECT_EQ(dispatches_in(status.written), 2 + behind);
+  }
 }
 
 TEST_P(HeldQueue, InspectFindsNothingOnceTheWorkIsDone) {

@@ -28,7 +28,7 @@ TEST_P(Explain, QuotesTheSourceThroughInlinedCalls) {
   queue.launch(gpu.load(failing_kernels).kernel("checked"), {}, word, -1);
   const std::string text = explanation();
   EXPECT_HAS(text, "checked+0x");
-  EXPECT_HAS(text, "failing.c:4\n");
+  EXPECT_HAS(text, "failing.c:3\n");
   EXPECT_HAS(text, "bw_assert(value > 0);");
   EXPECT_HAS(text, "inlined at");
   EXPECT_HAS(text, "require_positive(value);");

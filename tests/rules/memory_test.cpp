@@ -76,10 +76,8 @@ TEST(StaleCache, AKernelMissesWhatTheOneBeforeWrote) {
 TEST(StaleCache, AnAcquireOfAgentScopeMissesTheHost) {
   expect_caught(on_aql, {"stale-cache", "L2", in_an_aql_kernel, "system scope"}, [](Trial& t) {
     const Buffer done = t.queue.make_signal(1);
-t.queue.submit(Queue::aql_dispatch(t.copy(t.b, t.a), Queue::ordered, done.address));
-eventually([&] { return done.load<u64>(1) == 0; });
-
-    t.finish();
+    t.queue.submit(Queue::aql_dispatch(t.copy(t.b, t.a), Queue::ordered, done.address));
+    eventually([&] { return done.load<u64>(1) == 0; });
     t.a.at() = 1;
     t.queue.submit(Queue::aql_dispatch(t.copy(t.b, t.a), t.pick(Queue::ordered, 0x1300)));
   });

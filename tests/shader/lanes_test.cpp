@@ -10,27 +10,42 @@ namespace sim::shader::test {
 namespace {
 
 TEST(Exec, GuardsVectorResults) {
-  expect_lanes(gfx1100, {
-    {"s_mov_b32 exec_lo, 0xAAAAAAAA | v_add_nc_u32 v2, v0, v1", [](u32 n) { return n % 2 == 1 ? 100 + 2 * n : untouched; }},
-    {"v_cmpx_gt_u32 5, v0 | v_mov_b32 v2, 1", [](u32 n) { return n < 5 ? 1 : untouched; }},
-    {"s_mov_b32 exec_lo, 6 | v_cmp_eq_u32 s4, v0, v0 | s_mov_b32 exec_lo, -1 | v_mov_b32 v2, s4", [](u32) { return 6U; }},
-    {"s_mov_b32 exec_lo, 0 | v_writelane_b32 v2, 7, 35", [](u32 n) { return n == 3 ? 7 : untouched; }},
-    {"s_mov_b32 exec_lo, 48 | v_readfirstlane_b32 s4, v1 | s_mov_b32 exec_lo, -1 | v_mov_b32 v2, s4", [](u32) { return 104U; }},
-    {"s_mov_b32 vcc_hi, 9 | v_cmp_eq_u32 vcc_lo, v0, v0 | v_mov_b32 v2, vcc_hi", [](u32) { return 9U; }},
-  });
+  expect_lanes(
+      gfx1100,
+      {
+          {"s_mov_b32 exec_lo, 0xAAAAAAAA | v_add_nc_u32 v2, v0, v1",
+           [](u32 n) { return n % 2 == 1 ? 100 + 2 * n : untouched; }},
+          {"v_cmpx_gt_u32 5, v0 | v_mov_b32 v2, 1", [](u32 n) { return n < 5 ? 1 : untouched; }},
+          {"s_mov_b32 exec_lo, 6 | v_cmp_eq_u32 s4, v0, v0 | s_mov_b32 exec_lo, -1 | v_mov_b32 v2, "
+           "s4",
+           [](u32) { return 6U; }},
+          {"s_mov_b32 exec_lo, 0 | v_writelane_b32 v2, 7, 35",
+           [](u32 n) { return n == 3 ? 7 : untouched; }},
+          {"s_mov_b32 exec_lo, 48 | v_readfirstlane_b32 s4, v1 | s_mov_b32 exec_lo, -1 | v_mov_b32 "
+           "v2, s4",
+           [](u32) { return 104U; }},
+          {"s_mov_b32 vcc_hi, 9 | v_cmp_eq_u32 vcc_lo, v0, v0 | v_mov_b32 v2, vcc_hi",
+           [](u32) { return 9U; }},
+      });
 }
 
 TEST(Wave64, UsesBothHalvesOfEachMask) {
   for (const Target target : {gfx1100_wave64, gfx1201_wave64}) {
-    expect_lanes(target, {
-      {"v_mbcnt_lo_u32_b32 v2, -1, 0 | v_mbcnt_hi_u32_b32 v2, -1, v2", [](u32 n) { return n; }},
-      {"s_mov_b32 exec_lo, 0 | v_mov_b32 v2, v1", [](u32 n) { return n < 32 ? untouched : 100 + n; }},
-      {"v_cmp_lt_u32 vcc, 40, v0 | v_cndmask_b32 v2, v0, v1, vcc", [](u32 n) { return n > 40 ? 100 + n : n; }},
-      {"v_add_co_u32 v3, s[4:5], -50, v0 | v_add_co_ci_u32 v2, vcc, 0, 0, s[4:5]", [](u32 n) { return u32{n >= 50}; }},
-      {"v_readlane_b32 s4, v1, 63 | v_mov_b32 v2, s4", [](u32) { return 163U; }},
-      {"v_permlane64_b32 v2, v1", [](u32 n) { return 100 + (n ^ 32); }},
-      {"v_mov_b32 v2, v1 row_mirror row_mask:0x8", [](u32 n) { return n < 48 ? untouched : 100 + (n ^ 15); }},
-    });
+    expect_lanes(target,
+                 {
+                     {"v_mbcnt_lo_u32_b32 v2, -1, 0 | v_mbcnt_hi_u32_b32 v2, -1, v2",
+                      [](u32 n) { return n; }},
+                     {"s_mov_b32 exec_lo, 0 | v_mov_b32 v2, v1",
+                      [](u32 n) { return n < 32 ? untouched : 100 + n; }},
+                     {"v_cmp_lt_u32 vcc, 40, v0 | v_cndmask_b32 v2, v0, v1, vcc",
+                      [](u32 n) { return n > 40 ? 100 + n : n; }},
+                     {"v_add_co_u32 v3, s[4:5], -50, v0 | v_add_co_ci_u32 v2, vcc, 0, 0, s[4:5]",
+                      [](u32 n) { return u32{n >= 50}; }},
+                     {"v_readlane_b32 s4, v1, 63 | v_mov_b32 v2, s4", [](u32) { return 163U; }},
+                     {"v_permlane64_b32 v2, v1", [](u32 n) { return 100 + (n ^ 32); }},
+                     {"v_mov_b32 v2, v1 row_mirror row_mask:0x8",
+                      [](u32 n) { return n < 48 ? untouched : 100 + (n ^ 15); }},
+                 });
   }
 }
 
@@ -47,36 +62,50 @@ TEST(Wave64, HasNoVopd) {
 
 TEST(Dpp, ReadsFromAnotherLaneOfTheRow) {
   for (const Target target : {gfx1100, gfx1201}) {
-    expect_lanes(target, {
-      {"v_mov_b32 v2, v1 quad_perm:[3,2,1,0]", [](u32 n) { return 100 + (n ^ 3); }},
-      {"v_mov_b32 v2, v1 row_shl:1", [](u32 n) { return n % 16 == 15 ? untouched : 101 + n; }},
-      {"v_mov_b32 v2, v1 row_shr:2 bound_ctrl:1", [](u32 n) { return n % 16 < 2 ? 0 : 98 + n; }},
-      {"v_mov_b32 v2, v1 row_ror:1", [](u32 n) { return n % 16 == 0 ? 115 + n : 99 + n; }},
-      {"v_mov_b32 v2, v1 row_half_mirror", [](u32 n) { return 100 + (n ^ 7); }},
-      {"v_mov_b32 v2, v1 row_share:5", [](u32 n) { return 105 + (n & 16); }},
-      {"v_mov_b32 v2, v1 row_xmask:9 bank_mask:0x1", [](u32 n) { return n % 16 < 4 ? 100 + (n ^ 9) : untouched; }},
-      {"v_mov_b32 v2, v1 dpp8:[1,2,3,4,5,6,7,0]", [](u32 n) { return n % 8 == 7 ? 93 + n : 101 + n; }},
-      {"v_add3_u32_e64_dpp v2, v1, v0, v0 row_xmask:1", [](u32 n) { return 100 + (n ^ 1) + 2 * n; }},
-      {"s_mov_b32 exec_lo, 1 | v_mov_b32 v2, v1 row_shl:1", [](u32) { return untouched; }},
-      {"s_mov_b32 exec_lo, 1 | v_mov_b32 v2, v1 row_shl:1 fi:1", [](u32 n) { return n == 0 ? 101 : untouched; }},
-      {"v_cvt_f32_u32 v3, v0 | v_add_f32 v2, -v3, v3 row_xmask:1", [](u32 n) { return to_bits(n % 2 == 0 ? -1.0F : 1.0F); }},
-    });
+    expect_lanes(
+        target,
+        {
+            {"v_mov_b32 v2, v1 quad_perm:[3,2,1,0]", [](u32 n) { return 100 + (n ^ 3); }},
+            {"v_mov_b32 v2, v1 row_shl:1",
+             [](u32 n) { return n % 16 == 15 ? untouched : 101 + n; }},
+            {"v_mov_b32 v2, v1 row_shr:2 bound_ctrl:1",
+             [](u32 n) { return n % 16 < 2 ? 0 : 98 + n; }},
+            {"v_mov_b32 v2, v1 row_ror:1", [](u32 n) { return n % 16 == 0 ? 115 + n : 99 + n; }},
+            {"v_mov_b32 v2, v1 row_half_mirror", [](u32 n) { return 100 + (n ^ 7); }},
+            {"v_mov_b32 v2, v1 row_share:5", [](u32 n) { return 105 + (n & 16); }},
+            {"v_mov_b32 v2, v1 row_xmask:9 bank_mask:0x1",
+             [](u32 n) { return n % 16 < 4 ? 100 + (n ^ 9) : untouched; }},
+            {"v_mov_b32 v2, v1 dpp8:[1,2,3,4,5,6,7,0]",
+             [](u32 n) { return n % 8 == 7 ? 93 + n : 101 + n; }},
+            {"v_add3_u32_e64_dpp v2, v1, v0, v0 row_xmask:1",
+             [](u32 n) { return 100 + (n ^ 1) + 2 * n; }},
+            {"s_mov_b32 exec_lo, 1 | v_mov_b32 v2, v1 row_shl:1", [](u32) { return untouched; }},
+            {"s_mov_b32 exec_lo, 1 | v_mov_b32 v2, v1 row_shl:1 fi:1",
+             [](u32 n) { return n == 0 ? 101 : untouched; }},
+            {"v_cvt_f32_u32 v3, v0 | v_add_f32 v2, -v3, v3 row_xmask:1",
+             [](u32 n) { return to_bits(n % 2 == 0 ? -1.0F : 1.0F); }},
+        });
   }
 }
 
 TEST(Permutes, MoveValuesBetweenLanes) {
   const std::string reversed = "s_mov_b32 s4, 0x89ABCDEF | s_mov_b32 s5, 0x01234567 | ";
   const std::string next_lane = "v_lshl_add_u32 v3, v0, 2, 4 | ";
-  expect_lanes(gfx1201, {
-    {reversed + "v_permlane16_b32 v2, v1, s4, s5", [](u32 n) { return 100 + (n ^ 15); }},
-    {reversed + "v_permlanex16_b32 v2, v1, s4, s5", [](u32 n) { return 100 + (n ^ 31); }},
-    {"v_xor_b32 v3, 2, v0 | v_permlane16_var_b32 v2, v1, v3", [](u32 n) { return 100 + (n ^ 2); }},
-    {next_lane + "ds_bpermute_b32 v2, v3, v1", [](u32 n) { return 100 + (n + 1) % 32; }},
-    {next_lane + "ds_permute_b32 v2, v3, v1", [](u32 n) { return 100 + (n + 31) % 32; }},
-    {"ds_swizzle_b32 v2, v1 offset:swizzle(SWAP,16)", [](u32 n) { return 100 + (n ^ 16); }},
-    {"ds_swizzle_b32 v2, v1 offset:swizzle(BROADCAST,8,3)", [](u32 n) { return 103 + n / 8 * 8; }},
-    {"ds_swizzle_b32 v2, v1 offset:swizzle(QUAD_PERM,1,0,3,2)", [](u32 n) { return 100 + (n ^ 1); }},
-  });
+  expect_lanes(
+      gfx1201,
+      {
+          {reversed + "v_permlane16_b32 v2, v1, s4, s5", [](u32 n) { return 100 + (n ^ 15); }},
+          {reversed + "v_permlanex16_b32 v2, v1, s4, s5", [](u32 n) { return 100 + (n ^ 31); }},
+          {"v_xor_b32 v3, 2, v0 | v_permlane16_var_b32 v2, v1, v3",
+           [](u32 n) { return 100 + (n ^ 2); }},
+          {next_lane + "ds_bpermute_b32 v2, v3, v1", [](u32 n) { return 100 + (n + 1) % 32; }},
+          {next_lane + "ds_permute_b32 v2, v3, v1", [](u32 n) { return 100 + (n + 31) % 32; }},
+          {"ds_swizzle_b32 v2, v1 offset:swizzle(SWAP,16)", [](u32 n) { return 100 + (n ^ 16); }},
+          {"ds_swizzle_b32 v2, v1 offset:swizzle(BROADCAST,8,3)",
+           [](u32 n) { return 103 + n / 8 * 8; }},
+          {"ds_swizzle_b32 v2, v1 offset:swizzle(QUAD_PERM,1,0,3,2)",
+           [](u32 n) { return 100 + (n ^ 1); }},
+      });
 }
 
 using Tile = std::array<std::array<int, 16>, 16>;
@@ -127,7 +156,8 @@ void expect_product(const Wmma& wmma) {
     place_factor(machine, wmma, 16, columns);
     for (unsigned lane = 0; lane < target.lanes; ++lane) {
       for (unsigned i = 0; i < sums_per_lane; ++i) {
-        machine.wave().vgpr[24 + i][lane] = wmma.sum(addend[row_of_sum(target, i, lane)][lane % 16]);
+        machine.wave().vgpr[24 + i][lane] =
+            wmma.sum(addend[row_of_sum(target, i, lane)][lane % 16]);
       }
     }
     ASSERT_EQ(machine.run().reason, Reason::ended);
@@ -153,13 +183,20 @@ u32 as_i4(int value) { return as_i32(value) & 0xF; }
 TEST(Wmma, MultipliesTilesInEachLayout) {
   const std::string is_signed = " neg_lo:[1,1,0]";
   const std::vector<Wmma> cases{
-    {gfx1100, "v_wmma_f32_16x16x16_f16 v[24:31], v[8:15], v[16:23], v[24:31]", 16, as_f16, as_f32},
-    {gfx1100, "v_wmma_f16_16x16x16_f16 v[24:31], v[8:15], v[16:23], v[24:31]", 16, as_f16, as_f16},
-    {gfx1100, "v_wmma_i32_16x16x16_iu4 v[24:31], v[8:9], v[16:17], v[24:31]" + is_signed, 4, as_i4, as_i32},
-    {gfx1100_wave64, "v_wmma_f32_16x16x16_bf16 v[24:27], v[8:15], v[16:23], v[24:27]", 16, as_bf16, as_f32},
-    {gfx1201, "v_wmma_f32_16x16x16_f16 v[24:31], v[8:11], v[16:19], v[24:31]", 16, as_f16, as_f32},
-    {gfx1201, "v_wmma_f32_16x16x16_fp8_fp8 v[24:31], v[8:9], v[16:17], v[24:31]", 8, as_fp8, as_f32},
-    {gfx1201_wave64, "v_wmma_i32_16x16x16_iu8 v[24:27], v8, v16, v[24:27]" + is_signed, 8, as_i8, as_i32},
+      {gfx1100, "v_wmma_f32_16x16x16_f16 v[24:31], v[8:15], v[16:23], v[24:31]", 16, as_f16,
+       as_f32},
+      {gfx1100, "v_wmma_f16_16x16x16_f16 v[24:31], v[8:15], v[16:23], v[24:31]", 16, as_f16,
+       as_f16},
+      {gfx1100, "v_wmma_i32_16x16x16_iu4 v[24:31], v[8:9], v[16:17], v[24:31]" + is_signed, 4,
+       as_i4, as_i32},
+      {gfx1100_wave64, "v_wmma_f32_16x16x16_bf16 v[24:27], v[8:15], v[16:23], v[24:27]", 16,
+       as_bf16, as_f32},
+      {gfx1201, "v_wmma_f32_16x16x16_f16 v[24:31], v[8:11], v[16:19], v[24:31]", 16, as_f16,
+       as_f32},
+      {gfx1201, "v_wmma_f32_16x16x16_fp8_fp8 v[24:31], v[8:9], v[16:17], v[24:31]", 8, as_fp8,
+       as_f32},
+      {gfx1201_wave64, "v_wmma_i32_16x16x16_iu8 v[24:27], v8, v16, v[24:27]" + is_signed, 8, as_i8,
+       as_i32},
   };
   for (const Wmma& wmma : cases) expect_product(wmma);
 }
@@ -179,7 +216,8 @@ TEST(Wmma, SparseIndicesPickColumns) {
     .endr
     v_swmmac_f32_16x16x32_f16 v[24:31], v[8:11], v[16:23], v4
     v_mov_b32 v2, v31)";
-  expect_results(gfx1201, in_v2, {{program, {0x4444}, 8 * (1 + 2.0F)}, {program, {0xEEEE}, 8 * (4 + 0.5F)}});
+  expect_results(gfx1201, in_v2,
+                 {{program, {0x4444}, 8 * (1 + 2.0F)}, {program, {0xEEEE}, 8 * (4 + 0.5F)}});
 }
 
 }  // namespace

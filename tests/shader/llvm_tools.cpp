@@ -8,20 +8,15 @@
 #include <cstring>
 #include <filesystem>
 #include <fstream>
-#include <sstream>
 #include <stdexcept>
 
 namespace sim::shader::test {
 namespace {
 
-const char* processor(Target target) {
-  constexpr std::array names{"gfx1100", "gfx1151", "gfx1201"};
-  return names[static_cast<unsigned>(target.generation)];
-}
-
 // Returns what `llvm-mc ARGUMENTS` writes, given `input`.
 std::string run_llvm_mc(Target target, const std::string& input, const std::string& arguments) {
-  const auto file = std::filesystem::temp_directory_path() / fmt::format("shader-test-{}.s", getpid());
+  const auto file =
+      std::filesystem::temp_directory_path() / fmt::format("shader-test-{}.s", getpid());
   std::ofstream(file) << input;
   const std::string command =
       fmt::format("'{}' -triple=amdgcn -mcpu={} -mattr=+wavefrontsize{} '{}' {}", LLVM_MC,
@@ -29,7 +24,8 @@ std::string run_llvm_mc(Target target, const std::string& input, const std::stri
   FILE* pipe = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
   std::string output;
   std::array<char, 4096> block{};
-  while (const size_t count = fread(block.data(), 1, block.size(), pipe)) output.append(block.data(), count);
+  while (const size_t count = fread(block.data(), 1, block.size(), pipe))
+    output.append(block.data(), count);
   pclose(pipe);
   std::filesystem::remove(file);
   return output;
@@ -37,16 +33,21 @@ std::string run_llvm_mc(Target target, const std::string& input, const std::stri
 
 }  // namespace
 
-std::string name_of(Target target) { return fmt::format("{}_wave{}", processor(target), target.lanes); }
+std::string name_of(Target target) {
+  return fmt::format("{}_wave{}", processor(target), target.lanes);
+}
 
 std::vector<Code> assemble(Target target, const std::vector<std::string>& programs) {
   std::string source;
   for (std::string program : programs) {
-    for (size_t at = 0; (at = program.find(" | ", at)) != std::string::npos;) program.replace(at, 3, "\n");
+    for (size_t at = 0; (at = program.find(" | ", at)) != std::string::npos;)
+      program.replace(at, 3, "\n");
     source += ".long (99f - 98f) / 4\n98:\n" + program + "\ns_endpgm\n99:\n";
   }
   const std::string bytes = run_llvm_mc(
-      target, source, fmt::format("-filetype=obj | '{}' -O binary -j .text --set-section-flags .text=alloc - -", LLVM_OBJCOPY));
+      target, source,
+      fmt::format("-filetype=obj | '{}' -O binary -j .text --set-section-flags .text=alloc - -",
+                  LLVM_OBJCOPY));
   Code words(bytes.size() / 4);
   std::ranges::copy(bytes, reinterpret_cast<char*>(words.data()));
   std::vector<Code> code;
@@ -55,32 +56,6 @@ std::vector<Code> assemble(Target target, const std::vector<std::string>& progra
   }
   if (code.size() != programs.size()) throw std::runtime_error("llvm-mc rejected a test program");
   return code;
-}
-
-std::vector<Disassembly> disassemble(Target target, const std::vector<Code>& candidates) {
-  // Brackets keep each candidate apart from the next, and the marker shows where that starts.
-  const std::string marker = "s_sleep 0x1234";
-  std::string input;
-  for (const Code& candidate : candidates) {
-    input += "[0x34 0x12 0x83 0xbf] [";
-    for (const u32 word : candidate) {
-      input += fmt::format("{} {} {} {} ", word & 255, word >> 8 & 255, word >> 16 & 255, word >> 24);
-    }
-    input += "]\n";
-  }
-  std::istringstream lines(run_llvm_mc(target, input, "-disassemble -show-encoding 2>/dev/null"));
-  std::vector<Disassembly> decoded;
-  for (std::string line; std::getline(lines, line);) {
-    const size_t encoding = line.find("; encoding:");
-    if (line.find(marker) != std::string::npos) {
-      decoded.emplace_back();
-    } else if (encoding != std::string::npos && decoded.back().text.empty()) {
-      const auto commas = std::ranges::count(line.substr(encoding), ',');
-      decoded.back() = {line.substr(1, encoding - 1), static_cast<size_t>(commas + 1) / 4};
-    }
-  }
-  if (decoded.size() != candidates.size()) throw std::runtime_error("llvm-mc skipped a candidate");
-  return decoded;
 }
 
 }  // namespace sim::shader::test

@@ -1,4 +1,4 @@
-// LLVM's assembler and disassembler, which know the encodings independently of the simulator.
+// LLVM's assembler, which knows the encodings independently of the simulator.
 #pragma once
 
 #include <string>
@@ -16,17 +16,14 @@ inline constexpr Target gfx1151{Generation::gfx11_5, 32};
 inline constexpr Target gfx1201{Generation::gfx12, 32};
 inline constexpr Target gfx1201_wave64{Generation::gfx12, 64};
 
+inline const char* processor(Target target) {
+  constexpr std::array names{"gfx1100", "gfx1151", "gfx1201"};
+  return names[static_cast<unsigned>(target.generation)];
+}
+
 std::string name_of(Target target);
 
 // Each program gets an s_endpgm. A '|' with a space on both sides separates instructions.
 std::vector<Code> assemble(Target target, const std::vector<std::string>& programs);
-
-struct Disassembly {
-  std::string text;  // Empty if LLVM knows no such instruction.
-  size_t dwords = 0;
-};
-
-// The first instruction of each candidate.
-std::vector<Disassembly> disassemble(Target target, const std::vector<Code>& candidates);
 
 }  // namespace sim::shader::test

@@ -39,7 +39,9 @@ bool Machine::fetch(u64 address, std::span<u32> words) {
   return true;
 }
 
-bool Machine::scalar_load(const Transfer& transfer, CachePolicy policy) { return load({&transfer, 1}, policy); }
+bool Machine::scalar_load(const Transfer& transfer, CachePolicy policy) {
+  return load({&transfer, 1}, policy);
+}
 
 bool Machine::load(std::span<const Transfer> transfers, CachePolicy policy) {
   last_policy = policy;
@@ -75,10 +77,14 @@ bool Machine::atomic(const Atomic& atomic, CachePolicy policy) {
   return true;
 }
 
-void Machine::control_cache(CacheOperation operation, Scope scope) { cache_operations.emplace_back(operation, scope); }
+void Machine::control_cache(CacheOperation operation, Scope scope) {
+  cache_operations.emplace_back(operation, scope);
+}
 
 void Machine::interrupt(const Wave& wave) { interrupts.push_back(wave.m0()); }
 
-u64 Machine::request(const Wave& /*wave*/, Request what) { return what == Request::doorbell ? doorbell : 0; }
+u64 Machine::request(const Wave& /*wave*/, Request what) {
+  return what == Request::doorbell ? doorbell : 0;
+}
 
 }  // namespace sim::shader::test

@@ -52,7 +52,7 @@ void add_at_random(const Bench& shared, SharedFence& newest, unsigned seed) {
   std::mt19937 random(seed);
   unsigned total = 0;
   for (int step = 0; step < 60; ++step) {
-    const unsigned amount = random() % 20;
+    const auto amount = static_cast<unsigned>(random() % 20);
     const auto add = [&](const bw::Kernel& kernel, const bw::Buffer<unsigned>& ones) {
       queue.launch(kernel, one_wave, sums, ones, amount);
     };

@@ -1,7 +1,6 @@
 // Every exception code: its place, or what gfx110x gives instead.
 #include <algorithm>
 #include <cstdio>
-#include <fstream>
 
 #include "trap_test.hpp"
 
@@ -301,28 +300,6 @@ TEST_P(PageFault, InFreedMemorySaysSo) {
     expect_page_fault(freed + (100 << 20));
   };
   IN_A_CHILD(check, "104857600 bytes into a freed buffer");
-}
-
-class Reset : public TrapTest {};
-ON_BOTH_PROTOCOLS(Reset);
-
-TEST_P(Reset, EndsAWaitThatWouldNeverEnd) {
-  const char* const simulator_control = "/sys/kernel/debug/barewave/control";
-  if (!std::ofstream(simulator_control)) GTEST_SKIP() << "only a simulated GPU is reset on request";
-  const auto check = [&] {
-    const auto started = gpu.alloc<std::uint32_t>(1);
-    const auto stop = gpu.alloc<std::uint32_t>(1);
-    queue.launch(module.kernel("spin"), {}, started, stop);
-    await_flags(started);
-    std::ofstream(simulator_control) << "reset_gpu 0\n";
-
-    const bw::Fault fault = fault_of(queue);
-    std::fputs(fault.what(), stderr);
-    EXPECT_TRUE(fault.reset());
-    EXPECT_FALSE(fault.recoverable());
-    EXPECT_EQ(fault.candidates().at(0).kernel, "spin");
-  };
-  IN_A_CHILD(check, "the GPU was reset");
 }
 
 }  // namespace

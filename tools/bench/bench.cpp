@@ -13,6 +13,7 @@
 #include "bench/rig.hpp"
 #include "command.hpp"
 #include "fail.hpp"
+#include "report.hpp"
 #include "simulator.hpp"
 
 namespace barewave::tools::bench {
@@ -74,12 +75,6 @@ void check_svg_path(const Arguments& arguments) {
     fail("cannot write {}: {}", arguments.svg, std::strerror(errno));
   }
   if (!existed) fs::remove(arguments.svg);
-}
-
-void write_file(const std::string& path, const std::string& text) {
-  if (!(std::ofstream(path) << text << std::flush)) {
-    fail("cannot write {}: {}", path, std::strerror(errno));
-  }
 }
 
 int run(const Arguments& arguments) {

@@ -69,8 +69,7 @@ void take_turn(const Device& gpu, const Kernel& kernel, const Settings& settings
   Rig rig(gpu, kernel, *tally.which, settings.launches);
   if (tally.rounds.empty()) tally.row.dwords = rig.count_dwords();
 
-  const std::uint64_t warm_up_samples = 1 + settings.samples / 4;
-  for (std::uint64_t index = 0; index < warm_up_samples; ++index) rig.sample();
+  rig.warm_up(1 + settings.samples / 4);
   for (double& sample : tally.rounds.emplace_back(settings.samples)) sample = rig.sample();
 
   const Rig::Proof proof = rig.read_counters();

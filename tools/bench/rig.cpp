@@ -62,6 +62,7 @@ void Rig::launch_each() {
 }
 
 void Rig::submit() {
+  ++samples_;
   if (plan_) {
     for (std::uint64_t replay = 0; replay < replays_; ++replay) queue_.submit(*plan_);
   } else if (case_.test->is_recorded) {
@@ -72,8 +73,15 @@ void Rig::submit() {
   }
 }
 
+void Rig::warm_up(std::uint64_t samples) {
+  // A plan has arguments of its own, and takes little of the ring.
+  const std::uint64_t slots = plan_ ? 0 : queue_.inspect().ring_bytes / sizeof(aql::Packet);
+  while (launched() < slots) submit();
+  queue_.wait(patience);
+  for (std::uint64_t index = 0; index < samples; ++index) sample();
+}
+
 double Rig::sample() {
-  ++samples_;
   const auto start = Clock::now();
   submit();
   if (case_.test->times_wait) queue_.wait(patience);

@@ -18,6 +18,8 @@ class Rig {
 
   Rig(const Device& gpu, const Kernel& kernel, const Case& which, std::uint64_t launches);
 
+  /// Runs at least this many samples, and enough to touch every page of the ring and the arguments.
+  void warm_up(std::uint64_t samples);
   /// Runs one sample, and gives its nanoseconds for each launch.
   double sample();
   /// Runs one sample, and gives the dwords that the GPU fetched for each launch, the wait's too.

@@ -1,14 +1,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cerrno>
 #include <cmath>
 #include <csignal>
-#include <fstream>
 #include <memory>
 #include <optional>
 #include <sstream>
-#include <system_error>
 
 #include <barewave/profile.hpp>
 #include <barewave/trace.hpp>
@@ -16,9 +13,10 @@
 #include "command.hpp"
 #include "counters/measurement.hpp"
 #include "kernel_launch.hpp"
+#include "report.hpp"
 #include "simulator.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::counters_command {
 namespace {
 
 struct Settings {
@@ -147,13 +145,6 @@ Profile measure(const Settings& settings, const Device& gpu, const PreparedLaunc
                                profile_options(settings));
 }
 
-void write_file(const std::string& path, const std::string& text) {
-  std::ofstream file(path);
-  if (!(file << text << std::flush)) {
-    throw std::system_error(errno, std::generic_category(), "cannot write " + path);
-  }
-}
-
 int list(const Settings& settings) {
   std::string target = settings.list_target;
   if (target.empty()) {
@@ -176,7 +167,8 @@ int run(const Settings& settings) {
   const Device gpu = Device::open(settings.device);
   const PreparedLaunch prepared = settings.launch.prepare(gpu);
   const CounterList list(gpu.info().target, simulated());
-  Trace trace(list.simulated ? list.machine() + " (the simulator's time, not a GPU's)" : list.target);
+  Trace trace(list.simulated ? list.machine() + " (the simulator's time, not a GPU's)"
+                             : list.target);
   Measurement measurement{.list = list,
                           .kernel = prepared.kernel.name(),
                           .launches = settings.repeat,
@@ -208,7 +200,8 @@ Action declare(Options& options) {
                    "Whose counters to list, such as gfx1201 (default: the device's, or gfx1100)");
   options.optional("--counters", &settings->counters,
                    "Names with commas between, or all (default: a set that fits one pass)");
-  options.flag("--passes", &settings->passes, "Launch again for counters that do not fit the slots");
+  options.flag("--passes", &settings->passes,
+               "Launch again for counters that do not fit the slots");
   options.optional("--repeat", &settings->repeat, "Launches to count together (default: 1)");
   options.optional("--series", &settings->series,
                    "Sample over time: polled, or spm (experimental)");
@@ -222,7 +215,8 @@ Action declare(Options& options) {
   options.optional("--timeout", &settings->timeout_seconds, "Seconds to wait (default: 10)");
   options.flag("--instances", &settings->instances, "Show each WGP, CU or L2 block as well");
   options.flag("--json", &settings->json, "Print JSON, with every instance and sample");
-  options.flag("--csv", &settings->csv, "Print CSV: the series if there is one, or else the totals");
+  options.flag("--csv", &settings->csv,
+               "Print CSV: the series if there is one, or else the totals");
   options.optional("--svg", &settings->svg_path,
                    "Draw the series in this file; without --series, a polled one");
   options.optional("--trace", &settings->trace_path,
@@ -239,4 +233,4 @@ const Registration registration({
 });
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::counters_command

@@ -11,8 +11,9 @@
 namespace barewave::tools {
 namespace {
 
-constexpr std::array<std::string_view, 6> simulated_counters{
-    "SQ_WAVES", "SQ_INSTS_VALU", "SQ_INSTS_SALU", "SQ_INSTS_SMEM", "SQ_INSTS_LDS", "SQ_INSTS_BRANCH"};
+constexpr std::array<std::string_view, 6> simulated_counters{"SQ_WAVES",      "SQ_INSTS_VALU",
+                                                             "SQ_INSTS_SALU", "SQ_INSTS_SMEM",
+                                                             "SQ_INSTS_LDS",  "SQ_INSTS_BRANCH"};
 
 constexpr std::string_view not_modelled = "not modelled";
 
@@ -88,14 +89,16 @@ bool CounterList::is_modelled(std::string_view name) const {
 std::string CounterList::machine() const { return (simulated ? "a simulated " : "") + target; }
 
 double Measurement::microseconds_to(std::size_t sample) const {
-  return std::chrono::duration<double, std::micro>(profile.times[sample] - profile.times[0]).count();
+  return std::chrono::duration<double, std::micro>(profile.times[sample] - profile.times[0])
+      .count();
 }
 
 std::string Measurement::title() const { return fmt::format("{} on {}", kernel, list.machine()); }
 
 std::string figure_text(double value) {
   if (std::isnan(value)) return "undefined";
-  return is_whole(value) || value >= 1e6 ? fmt::format("{:.0f}", value) : fmt::format("{:.6g}", value);
+  return is_whole(value) || value >= 1e6 ? fmt::format("{:.0f}", value)
+                                         : fmt::format("{:.6g}", value);
 }
 
 void print_list(const CounterList& list) {

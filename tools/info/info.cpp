@@ -10,7 +10,7 @@
 #include "report.hpp"
 #include "simulator.hpp"
 
-namespace barewave::tools {
+namespace barewave::tools::info_command {
 namespace {
 
 struct Arguments {
@@ -152,4 +152,4 @@ const Registration registration({
 });
 
 }  // namespace
-}  // namespace barewave::tools
+}  // namespace barewave::tools::info_command

@@ -106,6 +106,14 @@ std::string two_queues(Bench& bench) {
   return check(bench, values, [](Word) { return 30; });
 }
 
+std::string wave_count(Bench& bench) {
+  const auto values = bench.gpu.alloc<Word>(items);
+  const Kernel add = bench.kernels.kernel("add");
+  const Profile profile = Profiler(bench.gpu).measure(
+      bench.queue, {"SQ_WAVES"}, [&] { bench.queue.launch(add, {.items = {items}}, values, 1); });
+  return fmt::format("{} waves", profile["SQ_WAVES"].value);
+}
+
 }  // namespace
 
 std::vector<Case> launch_cases() {
@@ -120,6 +128,7 @@ std::vector<Case> launch_cases() {
       {"copies", right, copies},
       {"plan", right, plan},
       {"two-queues", right, two_queues},
+      {"wave-counter", fmt::format("{} waves", items / 32), wave_count},
   };
 }
 

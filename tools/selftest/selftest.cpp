@@ -36,13 +36,15 @@ struct Row {
 
 std::vector<Row> all_rows(bool handler_runs_by_default) {
   std::vector<Row> rows;
+  std::vector<Row> risky_rows;
   const auto add = [&](std::vector<Case> cases, Protocol protocol, Traps traps) {
     const std::string_view queue = protocol == Protocol::pm4 ? "pm4" : "aql";
     const std::string_view mode = traps == Traps::handler ? "+handler" : "";
     for (Case& test : cases) {
       test.name = fmt::format("{}{}/{}", queue, mode, test.name);
       if (traps == Traps::handler) test.risk = Risk::reset;
-      rows.push_back({std::move(test), protocol, traps});
+      auto& list = test.risk == Risk::none ? rows : risky_rows;
+      list.push_back({std::move(test), protocol, traps});
     }
   };
   for (const Protocol protocol : {Protocol::pm4, Protocol::aql}) {
@@ -51,7 +53,7 @@ std::vector<Row> all_rows(bool handler_runs_by_default) {
     if (!handler_runs_by_default) add(fault_cases({protocol, true}), protocol, Traps::handler);
   }
   // A reset spoils whatever comes after it.
-  std::ranges::stable_sort(rows, {}, [](const Row& row) { return row.test.risk; });
+  rows.insert(rows.end(), risky_rows.begin(), risky_rows.end());
   return rows;
 }
 

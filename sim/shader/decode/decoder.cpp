@@ -13,12 +13,19 @@ void raise_illegal_instruction(Context& context, const Instruction& /*instructio
   context.illegal_instruction();
 }
 
+enum class Graphics { image, export_data, interpolation, parameter_load };
+
 // Whole encodings that are out of scope.
-void decode_graphics(Decoder& decoder, Instruction& out, unsigned words) {
-  static const Definition* const graphics =
-      new Definition{"an image, export or interpolation instruction", out_of_scope};
+void decode_graphics(Decoder& decoder, Instruction& out, Graphics kind, unsigned words) {
+  // Never destroyed, like the table.
+  static const auto* const definitions = new std::array<Definition, 4>{{
+      {"an image instruction", out_of_scope},
+      {"an export", out_of_scope},
+      {"an interpolation instruction", out_of_scope},
+      {"a parameter load", out_of_scope},
+  }};
   decoder.word(words - 1);
-  out.definition = graphics;
+  out.definition = &(*definitions)[static_cast<size_t>(kind)];
   out.execute = refuse;
 }
 
@@ -32,18 +39,22 @@ void decode_long_encoding(Decoder& decoder, Instruction& out) {
     case 0b110011:
       if (bits(first, 25, 24) == 0) return decode_vop3p(decoder, out);
       if (bits(first, 25, 24) == 3) return decoder.reject();
-      return decode_graphics(decoder, out, bit(first, 24) ? 2 : 1);
+      if (bit(first, 24)) return decode_graphics(decoder, out, Graphics::interpolation, 2);
+      return decode_graphics(decoder, out, Graphics::parameter_load, 1);
     case 0b110101: return decode_vop3(decoder, out);
     case 0b110110: return decode_ds(decoder, out);
     case 0b110111: return gfx12 ? decoder.reject() : decode_flat(decoder, out);
     case 0b111000:
     case 0b111010: return gfx12 ? decoder.reject() : decode_buffer(decoder, out);
     case 0b110100:
-    case 0b111001: return gfx12 ? decode_graphics(decoder, out, 3) : decoder.reject();
+    case 0b111001:
+      return gfx12 ? decode_graphics(decoder, out, Graphics::image, 3) : decoder.reject();
     case 0b111011: return gfx12 ? decode_flat(decoder, out) : decoder.reject();
-    case 0b111100: return gfx12 ? decoder.reject() : decode_graphics(decoder, out, 2 + (first & 1));
+    case 0b111100:
+      return gfx12 ? decoder.reject()
+                   : decode_graphics(decoder, out, Graphics::image, 2 + (first & 1));
     case 0b111101: return decode_smem(decoder, out);
-    case 0b111110: return decode_graphics(decoder, out, 2);
+    case 0b111110: return decode_graphics(decoder, out, Graphics::export_data, 2);
     default: return decoder.reject();
   }
 }

@@ -1,6 +1,7 @@
 // SMEM, DS, FLAT (with GLOBAL and SCRATCH), MUBUF and MTBUF, and gfx12's longer forms of them.
 #include "shader/bits.hpp"
 #include "shader/decode/decoder.hpp"
+#include "shader/execute/context.hpp"
 
 namespace sim::shader {
 namespace {
@@ -155,7 +156,9 @@ void decode_ds(Decoder& decoder, Instruction& out) {
   const u32 second = decoder.word(1);
   if (!decoder.look_up(out, ds(bits(first, 25, 18)), Unit::lds)) return;
   if (!decoder.target.is_gfx12() && bit(first, 17)) {
-    out.execute = refuse;  // The global data share.
+    out.execute = [](Context& context, const Instruction& instruction) {
+      context.unimplemented(instruction, "the global data share is not simulated");
+    };
     return;
   }
   const MemoryAccess& access = out.semantics().memory;

@@ -240,6 +240,11 @@ void define_buffer(Table& table) {
             {.execute = halves, .memory = {Kind::store, 2, false, Part::high_half}});
   table.add("buffer_gl0_inv", at(43).gfx11(), {control_cache<CacheOperation::invalidate_l0>});
   table.add("buffer_gl1_inv", at(44).gfx11(), {control_cache<CacheOperation::invalidate_l1>});
+  unsigned opcode = 45;
+  for (const std::string type : {"u8", "i8", "u16", "i16", "b32", "format_x"}) {
+    table.add("buffer_load_lds_" + type, at(opcode++).gfx11(),
+              not_simulated("loads straight into LDS are not simulated"));
+  }
 }
 
 }  // namespace sim::shader

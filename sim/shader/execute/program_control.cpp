@@ -321,7 +321,9 @@ void define_waits(Table& table) {
 }
 
 void define_barriers(Table& table) {
- const Semantics named = not_simulated("named barriers are not simulated");
+  const Semantics without_operand = not_simulated("named barriers are not simulated");
+  Semantics named = without_operand;
+  named.sources = {Type::b32};
   table.add("s_barrier", sopp(61).gfx11(), {barrier});
   table.add("s_barrier_signal", sop1(78).gfx12(), {signal_barrier, Type::none, {Type::b32}});
   table.add("s_barrier_signal_isfirst", sop1(79).gfx12(),
@@ -330,7 +332,8 @@ void define_barriers(Table& table) {
   table.add("s_get_barrier_state", sop1(80).gfx12(), {get_barrier_state, Type::b32, {Type::b32}});
   table.add("s_barrier_init", sop1(81).gfx12(), named);
   table.add("s_barrier_join", sop1(82).gfx12(), named);
-  table.add("s_barrier_leave", sopp(21).gfx12(), named);
+  table.add("s_wakeup_barrier", sop1(87).gfx12(), named);
+  table.add("s_barrier_leave", sopp(21).gfx12(), without_operand);
 }
 
 void define_hints(Table& table) {
@@ -340,6 +343,7 @@ void define_hints(Table& table) {
   table.add("s_delay_alu", sopp(7), {do_nothing});
   table.add_renamed({"s_waitcnt_depctr", "s_wait_alu"}, sopp(8), {do_nothing});
   table.add("s_wait_event", sopp(11), {do_nothing});
+  table.add("s_singleuse_vdst", sopp(19).since_gfx11_5(), {do_nothing});
   table.add("s_wakeup", sopp(52), {do_nothing});
   table.add("s_incperflevel", sopp(56), {do_nothing});
   table.add("s_decperflevel", sopp(57), {do_nothing});
@@ -369,7 +373,8 @@ void define_wave_control(Table& table) {
   table.add("s_endpgm", sopp(48), {end_program});
   table.add("s_endpgm_saved", sopp(49), {end_program});
   table.add("s_endpgm_ordered_ps_done", sopp(50).gfx11(), out_of_scope);
-  table.add("s_alloc_vgpr", sop1(83).gfx12(), not_simulated("dynamic VGPR allocation is not simulated"));
+  table.add("s_alloc_vgpr", sop1(83).gfx12(),
+            not_simulated("dynamic VGPR allocation is not simulated"));
   table.add("s_icache_inv", sopp(60), {invalidate_instructions});
 
   table.add("s_round_mode", sopp(17), {.execute = set_float_mode, .parameter = 0});

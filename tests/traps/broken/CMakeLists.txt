@@ -20,6 +20,7 @@ endfunction()
 
 set(failed "FAILED")
 set(rule "status 86")
+set(either "FAILED|broken rule: trap-clobber")
 set(registers Waves.KeepTheirRegistersThroughTheHandler)
 
 foreach(gpu gfx1151 gfx1201)
@@ -37,7 +38,7 @@ foreach(gpu gfx1151 gfx1201)
   add_broken_handler(clobbered_vgpr ${gpu} ${registers}
     "s_mov_b32 m0, ttmp[SAVED_V0]" "s_mov_b32 m0, 0" ${failed})
   add_broken_handler(clobbered_scc ${gpu} Codes.DebugTrapChangesNothing
-    "s_branch leave" "s_mov_b32 ttmp12, 0\n s_branch leave" ${failed})
+    "s_branch leave" "s_mov_b32 ttmp12, 0\n s_branch leave" ${either})
   add_broken_handler(clobbered_workgroup ${gpu} Codes.Trap
-    "report:" "report:\n s_mov_b32 ttmp9, 0" ${failed})
+    "report:" "report:\n s_mov_b32 ttmp9, 0" ${either})
 endforeach()

@@ -1,38 +1,26 @@
 #include <gtest/gtest.h>
-#include <sys/wait.h>
 
-#include <cstdio>
 #include <fstream>
 #include <nlohmann/json.hpp>
+
+#include "support/command.hpp"
 
 namespace {
 
 using Json = nlohmann::json;
 
-struct Result {
-  int status;
-  std::string text;
-};
-
-Result run(const std::string& arguments) {
-  const std::string command =
-      "cd '" DIRECTORY "' && '" COMMAND "' run --sim gfx1201 " + arguments + " 2>&1";
-  FILE* pipe = popen(command.c_str(), "r");  // NOLINT(bugprone-command-processor)
-  std::string text;
-  for (int character = 0; (character = std::fgetc(pipe)) != EOF;)
-    text += static_cast<char>(character);
-  const int status = pclose(pipe);
-  return {WEXITSTATUS(status), text};
+Outcome run(const std::string& arguments) {
+  return barewave_command("run --sim gfx1201 " + arguments);
 }
 
-Json report(const std::string& arguments) { return Json::parse(run(arguments + " --json").text); }
+Json report(const std::string& arguments) { return Json::parse(run(arguments + " --json").output); }
 
 Json kept(const std::string& buffer) {
   return report("kernels.co keep " + buffer)["buffers"][0]["values"];
 }
 
 void write(const std::string& name, std::string_view contents) {
-  std::ofstream(DIRECTORY "/" + name, std::ios::binary) << contents;
+  std::ofstream(name, std::ios::binary) << contents;
 }
 
 testing::AssertionResult fails_saying(const std::string& arguments, std::string_view words) {

@@ -18,8 +18,9 @@ inline Outcome barewave_command(const std::string& arguments) {
   Outcome outcome;
   const auto line = "'" BAREWAVE_COMMAND "' 2>&1 " + arguments;
   std::FILE* pipe = popen(line.c_str(), "r");  // NOLINT(bugprone-command-processor)
-  for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;)
+  for (int letter = 0; (letter = std::fgetc(pipe)) != EOF;) {
     outcome.output += static_cast<char>(letter);
+  }
   const int status = pclose(pipe);
   outcome.status = WIFEXITED(status) ? WEXITSTATUS(status) : -1;
   return outcome;

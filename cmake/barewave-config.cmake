@@ -1,0 +1,2 @@
+include(${CMAKE_CURRENT_LIST_DIR}/barewave-targets.cmake)
+include(${CMAKE_CURRENT_LIST_DIR}/barewave-kernels.cmake)

@@ -1,0 +1,20 @@
+# A user's project. It takes barewave from GIT_URL if that is set, and otherwise finds it installed.
+cmake_minimum_required(VERSION 3.25)
+project(consumer LANGUAGES CXX)
+
+if(GIT_URL)
+  include(FetchContent)
+  FetchContent_Declare(barewave GIT_REPOSITORY ${GIT_URL} GIT_TAG ${GIT_TAG})
+  FetchContent_MakeAvailable(barewave)
+else()
+  find_package(barewave 0.1 REQUIRED)
+endif()
+
+add_executable(saxpy saxpy.cpp)
+target_link_libraries(saxpy PRIVATE barewave::barewave)
+barewave_add_kernels(saxpy SOURCES saxpy.c TARGETS gfx1100 gfx1201)
+
+if(TARGET barewave::llvm)
+  add_executable(trap_test trap_test.cpp)
+  target_link_libraries(trap_test PRIVATE barewave::llvm)
+endif()

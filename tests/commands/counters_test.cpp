@@ -1,0 +1,55 @@
+#include <gmock/gmock.h>
+
+#include "support/command.hpp"
+#include "support/simulated_process.hpp"
+
+namespace {
+
+using testing::HasSubstr;
+
+Outcome count(const std::string& options) {
+  return barewave_command(
+      "counters --sim gfx1201 kernels.co saxpy f32x4096 f32x4096 2.0 4096 --items 4096 " + options);
+}
+
+TEST(Counters, AreListedWithoutAGpu) {
+  EXPECT_THAT(barewave_command("counters --list --gpu gfx1201").output,
+              testing::ContainsRegex("SQ_INSTS_VALU +SQ 50 "));
+  EXPECT_THAT(barewave_command("counters --list --gpu gfx1100").output,
+              testing::ContainsRegex("SQ_INSTS_VALU +SQ 62 "));
+}
+
+TEST(Counters, ThatTheSimulatorCannotModelHaveNoValue) {
+  const std::string names = "--counters SQ_WAVES,l2_hit_rate ";
+  const auto json = count(names + "--repeat 3 --json").json();
+  EXPECT_EQ(json["simulated"], true);
+  EXPECT_EQ(json["counters"][0]["value"], 3 * 128);
+  EXPECT_EQ(json["counters"][1]["modelled"], false);
+  EXPECT_TRUE(json["counters"][1]["value"].is_null());
+  EXPECT_THAT(count(names).output, testing::ContainsRegex("l2_hit_rate +not modelled"));
+  EXPECT_THAT(count(names + "--csv").output, HasSubstr("not modelled"));
+}
+
+TEST(Counters, GiveASeriesAsCsvSvgAndTrace) {
+  const Outcome outcome =
+      count("--counters SQ_WAVES --series spm --interval 64 --csv --svg series.svg --trace t.json");
+  ASSERT_EQ(outcome.status, 0) << outcome.output;
+  std::istringstream rows(outcome.output);
+  std::string row;
+  std::getline(rows, row);
+  EXPECT_EQ(row, "simulator_start_us,simulator_end_us,SQ_WAVES");
+  int waves = 0;
+  while (std::getline(rows, row)) waves += std::stoi(row.substr(row.rfind(',') + 1));
+  EXPECT_EQ(waves, 128);
+  EXPECT_THAT(support::read_file("series.svg"), HasSubstr("saxpy on a simulated gfx1201"));
+  EXPECT_GT(nlohmann::json::parse(support::read_file("t.json"))["traceEvents"].size(), 3U);
+}
+
+TEST(Counters, NeedPermissionForSeveralPasses) {
+  const Outcome refused = count("--counters all");
+  EXPECT_EQ(refused.status, 1);
+  EXPECT_THAT(refused.output, HasSubstr("no room for"));
+  EXPECT_GT(count("--counters all --passes --json").json()["passes"], 1);
+}
+
+}  // namespace

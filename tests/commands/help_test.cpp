@@ -1,0 +1,37 @@
+#include <gmock/gmock.h>
+
+#include <sstream>
+
+#include "support/command.hpp"
+
+namespace {
+
+using testing::HasSubstr;
+
+TEST(Help, EveryCommandHasAnExampleAndRefusesUnknownOptions) {
+  const std::string help = barewave_command("--help").output;
+  EXPECT_THAT(help, HasSubstr("Exit status"));
+  std::istringstream lines(help.substr(help.find("Subcommands:")));
+  int commands = 0;
+  for (std::string line; std::getline(lines, line) && !line.empty();) {
+    if (!line.starts_with("  ")) continue;
+    const std::string name = line.substr(2, line.find(' ', 2) - 2);
+    const Outcome own = barewave_command(name + " --help");
+    EXPECT_EQ(own.status, 0) << name;
+    EXPECT_THAT(own.output, testing::ContainsRegex("Example:\n.*barewave " + name));
+    EXPECT_EQ(barewave_command(name + " --no-such-option").status, 2) << name;
+    ++commands;
+  }
+  EXPECT_EQ(commands, 11);
+}
+
+TEST(Selftest, ReportsExpectedAgainstSeenWithVersions) {
+  const Outcome outcome = barewave_command("selftest --sim gfx1201 --json pm4/wave-counter");
+  ASSERT_EQ(outcome.status, 0) << outcome.output;
+  EXPECT_EQ(outcome.json()["format"], 1);
+  EXPECT_THAT(outcome.output,
+              testing::AllOf(HasSubstr(R"("seen": "128 waves")"), HasSubstr(R"("simulated": true)"),
+                             HasSubstr("libhsakmt"), HasSubstr("compute_firmware")));
+}
+
+}  // namespace

@@ -1,0 +1,1 @@
+barewave_add_test(spm_test barewave_internal)
