@@ -73,8 +73,8 @@ WithBit<i32> with_overflow(i64 sum) {
 
 WithBit<u32> add_unsigned(u32 a, u32 b) { return with_carry(u64{a} + b); }
 WithBit<u32> subtract_unsigned(u32 a, u32 b) { return with_carry(u64{a} - b); }
-WithBit<u32> add_with_scc(u32 a, u32 b, Bit carry) { return with_carry(u64{a} + b + carry.set); }
-WithBit<u32> subtract_with_scc(u32 a, u32 b, Bit borrow) {
+WithBit<u32> add_carry(u32 a, u32 b, Bit carry) { return with_carry(u64{a} + b + carry.set); }
+WithBit<u32> subtract_borrow(u32 a, u32 b, Bit borrow) {
   return with_carry(u64{a} - b - borrow.set);
 }
 WithBit<i32> add_signed(i32 a, i32 b) { return with_overflow(i64{a} + b); }
@@ -98,7 +98,7 @@ WithBit<T> pick_max(T a, T b) {
 }
 
 template <class T>
-T select_by_scc(T if_set, T if_clear, Bit scc) {
+T select(T if_set, T if_clear, Bit scc) {
   return scc.set ? if_set : if_clear;
 }
 
@@ -254,8 +254,7 @@ void add_both_widths(Table& table, const std::string& stem, Opcode opcode, const
 
 void define_one_source(Table& table) {
   add_both_widths(table, "s_mov_b", sop1(0), scalar<copy<u32>>, scalar<copy<u64>>);
-  add_both_widths(table, "s_cmov_b", sop1(2), scalar<select_by_scc<u32>>,
-                  scalar<select_by_scc<u64>>);
+  add_both_widths(table, "s_cmov_b", sop1(2), scalar<select<u32>>, scalar<select<u64>>);
   add_both_widths(table, "s_brev_b", sop1(4), scalar<reverse_bits<u32>>, scalar<reverse_bits<u64>>);
   add_both_widths(table, "s_ctz_i32_b", sop1(8), scalar<trailing_zeros<u32>>,
                   scalar<trailing_zeros<u64>>);
@@ -307,8 +306,8 @@ void define_arithmetic(Table& table) {
   table.add_renamed({"s_sub_u32", "s_sub_co_u32"}, sop2(1), scalar<subtract_unsigned>);
   table.add_renamed({"s_add_i32", "s_add_co_i32"}, sop2(2), scalar<add_signed>);
   table.add_renamed({"s_sub_i32", "s_sub_co_i32"}, sop2(3), scalar<subtract_signed>);
-  table.add_renamed({"s_addc_u32", "s_add_co_ci_u32"}, sop2(4), scalar<add_with_scc>);
-  table.add_renamed({"s_subb_u32", "s_sub_co_ci_u32"}, sop2(5), scalar<subtract_with_scc>);
+  table.add_renamed({"s_addc_u32", "s_add_co_ci_u32"}, sop2(4), scalar<add_carry>);
+  table.add_renamed({"s_subb_u32", "s_sub_co_ci_u32"}, sop2(5), scalar<subtract_borrow>);
   table.add("s_absdiff_i32", sop2(6), tested<absolute_difference>);
   table.add("s_lshl1_add_u32", sop2(14), scalar<shift_add>.with_parameter(1));
   table.add("s_lshl2_add_u32", sop2(15), scalar<shift_add>.with_parameter(2));
@@ -349,8 +348,7 @@ void define_logic(Table& table) {
   table.add("s_bfe_u64", sop2(40), tested<extract<u64>>);
   table.add("s_bfe_i64", sop2(41), tested<extract<i64>>);
   add_both_widths(table, "s_bfm_b", sop2(42), scalar<field_mask<u32>>, scalar<field_mask<u64>>);
-  add_both_widths(table, "s_cselect_b", sop2(48), scalar<select_by_scc<u32>>,
-                  scalar<select_by_scc<u64>>);
+  add_both_widths(table, "s_cselect_b", sop2(48), scalar<select<u32>>, scalar<select<u64>>);
   table.add("s_pack_ll_b32_b16", sop2(50), scalar<pack<0, 0>>);
   table.add("s_pack_lh_b32_b16", sop2(51), scalar<pack<0, 16>>);
   table.add("s_pack_hh_b32_b16", sop2(52), scalar<pack<16, 16>>);
