@@ -4,6 +4,7 @@ project(barewave VERSION 0.1.0 LANGUAGES CXX
 
 option(BAREWAVE_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(BAREWAVE_WERROR "Treat compiler warnings as errors" OFF)
+set(BAREWAVE_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
 include(GNUInstallDirs)
 include(cmake/build_settings.cmake)

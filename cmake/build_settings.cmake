@@ -24,6 +24,18 @@ if(BAREWAVE_WERROR)
   add_compile_options(-Werror)
 endif()
 
+if(BAREWAVE_SANITIZE)
+  add_compile_options(-fsanitize=${BAREWAVE_SANITIZE} -fno-sanitize-recover=all)
+  add_link_options(-fsanitize=${BAREWAVE_SANITIZE})
+endif()
+# The simulator is preloaded into programs that have no runtime of their own, such as the shell.
+if(BAREWAVE_SANITIZE MATCHES address AND CMAKE_CXX_COMPILER_ID STREQUAL Clang)
+  execute_process(COMMAND ${CMAKE_CXX_COMPILER} -print-file-name=libclang_rt.asan-x86_64.so
+                  OUTPUT_VARIABLE runtime OUTPUT_STRIP_TRAILING_WHITESPACE)
+  cmake_path(GET runtime PARENT_PATH runtime_directory)
+  add_link_options(-shared-libsan LINKER:-rpath,${runtime_directory})
+endif()
+
 # Sets `variable` to the C++ sources directly inside the given directories.
 function(barewave_sources variable)
   list(TRANSFORM ARGN APPEND /*.cpp)

@@ -15,3 +15,8 @@ find_library(HSAKMT_LIBRARY hsakmt HINTS /opt/rocm/lib REQUIRED)
 add_library(barewave_hsakmt UNKNOWN IMPORTED)
 set_target_properties(barewave_hsakmt PROPERTIES
   IMPORTED_LOCATION ${HSAKMT_LIBRARY} INTERFACE_INCLUDE_DIRECTORIES ${HSAKMT_INCLUDE_DIR})
+# ROCm 6 ships it as a static library, which brings no dependencies of its own.
+if(HSAKMT_LIBRARY MATCHES "[.]a$")
+  find_library(NUMA_LIBRARY numa REQUIRED)
+  target_link_libraries(barewave_hsakmt INTERFACE PkgConfig::drm ${NUMA_LIBRARY})
+endif()

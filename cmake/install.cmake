@@ -6,11 +6,13 @@ set(package_directory ${CMAKE_INSTALL_LIBDIR}/cmake/barewave)
 set(libraries barewave)
 if(TARGET barewave_llvm)
   list(APPEND libraries barewave_llvm)
+  set_target_properties(barewave_llvm PROPERTIES INSTALL_RPATH $ORIGIN)
 endif()
 
 # A dependency from outside the system's directories, such as /opt/rocm, is found where it was.
-set_target_properties(${libraries} barewave_command PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
-set_target_properties(${libraries} PROPERTIES INSTALL_RPATH $ORIGIN)
+# The build tree has the installed layout, so it takes the same paths.
+set_target_properties(${libraries} barewave_command PROPERTIES
+  INSTALL_RPATH_USE_LINK_PATH ON BUILD_WITH_INSTALL_RPATH ON)
 set_target_properties(barewave_command PROPERTIES INSTALL_RPATH $ORIGIN/${BAREWAVE_BIN_TO_LIB})
 
 install(TARGETS ${libraries} EXPORT barewave-targets)

@@ -44,7 +44,7 @@ void measure_launches(const benchmark::Client& client, Workload& work, const bw:
   const auto measure = [&](const char* suffix, auto launch) {
     client.measure({.name = work.name + suffix,
                     .submit =
-                        [&] {
+                        [&]() __attribute__((flatten)) {
                           for (unsigned index = 0; index < burst_launches; ++index) launch(index);
                         },
                     .finish = [&] { return work.finish(); }});

@@ -48,10 +48,12 @@ void finish(const Path& path) { require_launches(path.name, path.finish(), path.
 // The mean, so that it includes what happens only now and then, such as the ring's wrapping. Four
 // bursts go once around barewave's PM4 ring.
 double mean_instructions(const Path& path) {
-  constexpr unsigned bursts = 4;
+  constexpr unsigned most_bursts = 4;
+  constexpr std::uint64_t enough_steps = 1'000'000;  // A step takes microseconds.
   const std::uint64_t overhead = count_instructions([] {});
   std::uint64_t total = 0;
-  for (unsigned burst = 0; burst < bursts; ++burst) {
+  unsigned bursts = 0;
+  for (; bursts < most_bursts && total < enough_steps; ++bursts) {
     total += count_instructions(path.submit) - overhead;
     finish(path);
   }

@@ -33,10 +33,7 @@ void Fence::wait(std::chrono::nanoseconds timeout) const {
 
 std::chrono::nanoseconds Timestamp::time() const {
   wait();
-  constexpr std::uint64_t per_second = std::nano::den;
-  const std::uint64_t ticks = state_->signal().end_time;
-  const std::uint64_t hz = state_->timeline->device->gpu.info.timestamp_hz;
-  return std::chrono::nanoseconds(ticks / hz * per_second + ticks % hz * per_second / hz);
+  return state_->timeline->device->gpu.time_of(state_->signal().end_time);
 }
 
 }  // namespace barewave

@@ -1,34 +1,33 @@
 #include <barewave/queue.hpp>
 
+#include <bit>
+
 #include "queue/arguments.hpp"
 #include "queue/queue_state.hpp"
 #include "queue/transfers.hpp"
 
 namespace barewave {
 
-Queue::Queue(std::unique_ptr<detail::QueueState> state) : state_(std::move(state)) {}
+Queue::Queue(std::unique_ptr<detail::QueueState> state)
+    : state_(std::move(state)), repeater_(&state_->repeater) {}
 Queue::~Queue() = default;
 Queue::Queue(Queue&&) noexcept = default;
 Queue& Queue::operator=(Queue&&) noexcept = default;
 
 Protocol Queue::protocol() const { return state_->setup.protocol; }
 
-std::byte* Queue::begin_launch(const detail::Signature& signature, const Launch& launch) {
-  const auto& kernel = queue::LoadedKernel::of(signature);
-  queue::Writer& writer = *state_->writer;
-  if (writer.can_repeat(kernel, launch)) [[likely]] {
-    return writer.next_arguments();
-  }
-  return state_->begin_launch(kernel, launch);
+detail::Repeater& Queue::prepare_launch(const detail::Signature& kernel, std::uint64_t first,
+                                        std::uint64_t second, std::uint64_t third,
+                                        std::uint64_t fourth) {
+  const auto launch = std::bit_cast<Launch>(std::array{first, second, third, fourth});
+  return state_->prepare_launch(queue::LoadedKernel::of(kernel), launch);
 }
-
-void Queue::end_launch() noexcept { state_->writer->end_launch(); }
 
 void Queue::launch_packed(const Kernel& kernel, const Launch& launch,
                           std::span<const std::byte> arguments) {
-  queue::store_packed(begin_launch(kernel.signature(), launch), queue::LoadedKernel::of(kernel),
-                      arguments);
-  end_launch();
+  detail::Repeater& next = begin_launch(kernel.signature(), launch);
+  queue::store_packed(next.arguments, queue::LoadedKernel::of(kernel), arguments);
+  next.send(next);
 }
 
 Queue::Batch::Batch(Queue& queue) : state_(*queue.state_) { state_.change_batch_depth(1); }

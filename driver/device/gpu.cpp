@@ -62,6 +62,12 @@ void Gpu::require_usable() const {
   }
 }
 
+std::chrono::nanoseconds Gpu::time_of(std::uint64_t ticks) const {
+  constexpr std::uint64_t per_second = std::nano::den;
+  const std::uint64_t hz = info.timestamp_hz;
+  return std::chrono::nanoseconds(ticks / hz * per_second + ticks % hz * per_second / hz);
+}
+
 arch::SaveAreaSizes Gpu::save_area_sizes() const {
   arch::SaveAreaSizes sizes = arch::save_area_sizes(target, kfd.node.compute_units);
   // The stack must be exactly the kernel's size. The whole may be larger, and some kernels have

@@ -36,6 +36,7 @@ class Gpu {
   /// Throws in a forked child, and once the GPU is known to be lost.
   void require_usable() const;
 
+  std::chrono::nanoseconds time_of(std::uint64_t ticks) const;
   arch::SaveAreaSizes save_area_sizes() const;
 
  private:

@@ -98,6 +98,7 @@ Block Block::pin(Gpu& gpu, std::uint64_t user_address, std::size_t bytes) {
   return allocate_directly(gpu, bytes, Allocate::user_pages | shared_with_cpu, user_address);
 }
 
+// What the kernel will not let go of keeps its addresses, so that nothing else is given them.
 Block::~Block() {
   if (gpu_ == nullptr) return;
   if (gpu_->process.is_inherited()) {
@@ -105,10 +106,9 @@ Block::~Block() {
   } else if (handle_) {
     abi::UnmapMemory request{
         .handle = *handle_, .gpu_ids = address_of(&gpu_->node.gpu_id), .gpu_count = 1};
-    gpu_->process.file().try_ioctl(request);
+    if (gpu_->process.file().try_ioctl(request) != 0) range_.abandon();
     free_handle(*gpu_, *handle_);
-  } else {
-    hsaKmtUnmapMemoryToGPU(data());
+  } else if (hsaKmtUnmapMemoryToGPU(data()) == HSAKMT_STATUS_SUCCESS) {
     hsaKmtFreeMemory(data(), bytes_);
   }
 }

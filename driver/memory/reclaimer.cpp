@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "device/backoff.hpp"
+
 namespace barewave::memory {
 
 Reclaimer::QueueId Reclaimer::watch(const Progress& queue) {
@@ -31,7 +33,7 @@ void Reclaimer::retire(std::unique_ptr<Resource> resource) {
   if (!marks.empty()) waiting_.push_back({std::move(marks), std::move(resource)});
 }
 
-void Reclaimer::collect() {
+bool Reclaimer::collect() {
   std::vector<std::unique_ptr<Resource>> passed;
   const std::scoped_lock lock(mutex_);
   // Marks only rise along the list, so the first that is not passed ends the search.
@@ -40,6 +42,23 @@ void Reclaimer::collect() {
     passed.push_back(std::move(waiting_.front().resource));
     waiting_.pop_front();
   }
+  return !passed.empty();
+}
+
+bool Reclaimer::await_release() {
+  // The work may be waiting for the very thread that wants the memory.
+  constexpr std::chrono::seconds longest(2);
+  const auto is_any_waiting = [&] {
+    const std::scoped_lock lock(mutex_);
+    return !waiting_.empty();
+  };
+  const auto start = device::Clock::now();
+  while (!collect()) {
+    const auto waited = device::Clock::now() - start;
+    if (waited > longest || !is_any_waiting()) return false;
+    device::back_off(waited);
+  }
+  return true;
 }
 
 }  // namespace barewave::memory

@@ -33,8 +33,10 @@ class Reclaimer {
   void forget(QueueId id);
 
   void retire(std::unique_ptr<Resource> resource);
-  /// Releases what the queues have passed.
-  void collect();
+  /// Releases what the queues have passed, and says whether there was any.
+  bool collect();
+  /// Waits a while for running work to let go of a resource. False if none was released.
+  bool await_release();
 
  private:
   struct Mark {

@@ -18,16 +18,23 @@ using Dwords = std::array<std::uint32_t, Size>;
 inline constexpr std::uint32_t max_body_dwords = 1 << 14;
 inline constexpr std::uint32_t max_indirect_dwords = 0xFFFFF;
 
+inline constexpr arch::Field header_type{31, 30};
+inline constexpr arch::Field header_count{29, 16};
+
 constexpr std::uint32_t header(Opcode opcode, std::size_t body_dwords) {
-  constexpr arch::Field type{31, 30};
-  constexpr arch::Field count{29, 16};
   constexpr arch::Field code{15, 8};
   constexpr arch::Field compute{1};
-  return type(3) | count(body_dwords - 1) | code(opcode) | compute(true);
+  return header_type(3) | header_count(body_dwords - 1) | code(opcode) | compute(true);
 }
 
 /// A count of all ones marks the packet that has no body. A zero dword is not a NOP.
 inline constexpr std::uint32_t one_dword_nop = header(Opcode::nop, 0);
+
+/// The length of the packet that starts so, or 0 if this is no header.
+constexpr std::uint32_t packet_dwords(std::uint32_t first) {
+  if (first == one_dword_nop) return 1;
+  return header_type.get(first) == 3 ? header_count.get(first) + 2 : 0;
+}
 
 template <class... Body>
 constexpr Dwords<1 + sizeof...(Body)> packet(Opcode opcode, Body... body) {

@@ -26,11 +26,6 @@ void check(const ProfileOptions& options) {
   }
 }
 
-std::chrono::nanoseconds to_time(std::uint64_t ticks, std::uint64_t hz) {
-  constexpr std::uint64_t per_second = std::nano::den;
-  return std::chrono::nanoseconds(ticks / hz * per_second + ticks % hz * per_second / hz);
-}
-
 }  // namespace
 
 struct Profiler::State {
@@ -86,7 +81,7 @@ Profile Profiler::measure(Queue& queue, const std::vector<std::string>& counters
 
   Profile profile{.counters = schedule.evaluate(state_->chip, readings), .passes = readings.size()};
   for (const std::uint64_t ticks : readings[0].ticks) {
-    profile.times.push_back(to_time(ticks, info.timestamp_hz));
+    profile.times.push_back(queue.state_->device.gpu.time_of(ticks));
   }
   return profile;
 }

@@ -19,16 +19,6 @@ class AqlWriter final : public Writer {
         ring_(memory_.ring.data<aql::Packet>()),
         signals_(completion_.slot_signals()) {}
 
-  void end_launch() noexcept override {
-    copy_hidden_arguments();
-    const std::byte* const arguments = arguments_;
-    const std::uint64_t index = submitted_;
-    aql::Packet& slot = fill_slot(index, launch_);
-    std::memcpy(&slot.dwords[aql::arguments_index], &arguments, sizeof arguments);
-    arm_signal(index, slot, pending_base_);
-    hand_over(index, slot, launch_);
-  }
-
   void signal(aql::Signal& signal, std::int64_t /*value*/, Timeline::Wake wake) override {
     if (wake == Timeline::Wake::by_interrupt && signal.event_slot == 0) {
       signal.event_slot = timeline_.event.slot_address();
@@ -51,7 +41,7 @@ class AqlWriter final : public Writer {
 
   void run(std::span<const std::uint32_t> pm4, const Work& work) override {
     // A vendor packet completes without waiting for its waves, so the buffer has to.
-    const std::uint32_t mark = arch::low_dword(submitted_ + 1);
+    const std::uint32_t mark = arch::low_dword(submitted + 1);
     const std::uint64_t word = completion_.word_address();
     pm4::Dwords<15> wait{};
     pm4::put(pm4::put(wait.data(), pm4::release_mem({.address = word, .value = mark})),
@@ -73,22 +63,38 @@ class AqlWriter final : public Writer {
   }
 
   void inspect(QueueStatus& status) const override {
-    status.write_pointer = submitted_;
+    status.write_pointer = submitted;
     status.read_pointer = timeline_.hardware().read_pointer();
     const auto append = [&](std::vector<std::uint32_t>& dwords, std::uint64_t from) {
-      for (std::uint64_t index = from; index < submitted_; ++index) {
+      for (std::uint64_t index = from; index < submitted; ++index) {
         for (const std::uint32_t& dword : ring_[index & slot_mask_].dwords) {
           dwords.push_back(kfd::load_from_gpu(dword));
         }
       }
     };
     append(status.pending, status.read_pointer);
-    append(status.written, submitted_ & ~slot_mask_);
+    append(status.written, submitted & ~slot_mask_);
   }
 
  private:
   /// Whether a packet completes its slot's signal. One that does not counts as finished at once.
   enum class Tracked { yes, no };
+
+  template <bool HasHidden>
+  static void send_launch(detail::Repeater& repeater) noexcept {
+    auto& self = static_cast<AqlWriter&>(repeater);
+    const std::uint64_t index = self.submitted;
+    const std::uint64_t arguments = self.finish_arguments<HasHidden>();
+    aql::Packet& slot = self.fill_slot(index, self.launch_);
+    std::memcpy(&slot.dwords[aql::arguments_index], &arguments, sizeof arguments);
+    prefetch_for_writing(&slot + 1);
+    prefetch_for_writing(self.arm_signal(index, slot, self.pending_base_) + 1);
+    self.hand_over(index, slot, self.launch_);
+  }
+
+  Send choose_send() override {
+    return has_hidden_arguments() ? widest<send_launch<true>>() : widest<send_launch<false>>();
+  }
 
   bool prepare_packets(const Scratch& /*scratch*/) override {
     launch_ = dispatch_->packet();
@@ -109,23 +115,27 @@ class AqlWriter final : public Writer {
   }
 
   std::uint64_t ring_room(std::uint64_t /*wanted*/) override {
-    return timeline_.hardware().read_pointer() + completion_.slots() - submitted_;
+    return timeline_.hardware().read_pointer() + completion_.slots() - submitted;
   }
 
   /// Writes all of a packet but its first dword, which keeps the slot invalid.
   aql::Packet& fill_slot(std::uint64_t index, const aql::Packet& packet) const {
     aql::Packet& slot = ring_[index & slot_mask_];
-    std::memcpy(&slot.dwords[1], &packet.dwords[1], sizeof packet - sizeof packet.dwords[0]);
+    // The two pieces overlap by a dword.
+    copy_wide<32>(&slot.dwords[1], &packet.dwords[1]);
+    copy_wide<32>(&slot.dwords[8], &packet.dwords[8]);
     return slot;
   }
 
-  void arm_signal(std::uint64_t index, aql::Packet& slot, std::int64_t pending_base) const {
+  const aql::Signal* arm_signal(std::uint64_t index, aql::Packet& slot,
+                                std::int64_t pending_base) const {
     aql::Signal* const signal = &signals_[index & slot_mask_];
     const std::uint64_t address = kfd::address_of(signal);
     std::atomic_ref(signal->value)
         .store(pending_base + Completion::pending_step * static_cast<std::int64_t>(index + 1),
                std::memory_order_relaxed);
     std::memcpy(&slot.dwords[aql::signal_index], &address, sizeof address);
+    return signal;
   }
 
   void hand_over(std::uint64_t index, aql::Packet& slot, const aql::Packet& packet) {

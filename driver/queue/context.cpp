@@ -33,6 +33,18 @@ void close_device(DeviceState* state) {
   devices.closed.notify_all();
 }
 
+/// A loop that allocates, launches and drops runs ahead of the GPU, and must not fail for that.
+auto with_room(memory::Reclaimer& reclaimer, const auto& allocate) {
+  reclaimer.collect();
+  while (true) {
+    try {
+      return allocate();
+    } catch (const Error&) {
+      if (!reclaimer.await_release()) throw;
+    }
+  }
+}
+
 }  // namespace
 
 Allocation::~Allocation() {
@@ -93,14 +105,12 @@ std::shared_ptr<Allocation> DeviceState::share(std::unique_ptr<memory::Resource>
 
 std::shared_ptr<Allocation> DeviceState::allocate(std::size_t bytes, Memory memory,
                                                   memory::Owner owner) {
-  reclaimer.collect();
-  return share(heap.allocate(bytes, memory, owner));
+  return share(with_room(reclaimer, [&] { return heap.allocate(bytes, memory, owner); }));
 }
 
 kfd::Block DeviceState::allocate_for_upload(std::size_t bytes) {
-  reclaimer.collect();
-  return kfd::Block::allocate(
-      gpu.kfd, bytes, gpu.info.large_bar ? kfd::Placement::visible_vram : kfd::Placement::vram);
+  const auto placement = gpu.info.large_bar ? kfd::Placement::visible_vram : kfd::Placement::vram;
+  return with_room(reclaimer, [&] { return kfd::Block::allocate(gpu.kfd, bytes, placement); });
 }
 
 void DeviceState::upload(const kfd::Block& block, std::span<const std::byte> bytes) {

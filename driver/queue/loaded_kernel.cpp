@@ -95,7 +95,8 @@ std::uint64_t accepted_inline(const ParameterInfo& parameter, std::uint64_t devi
 
 LoadedKernel::LoadedKernel(std::shared_ptr<detail::ModuleState> owner,
                            const loader::KernelInfo& code)
-    : id(owner->first_kernel_id + static_cast<Id>(&code - owner->code->kernels().data())),
+    : Signature{.id = owner->first_kernel_id +
+                      static_cast<Id>(&code - owner->code->kernels().data())},
       module(std::move(owner)),
       code(code),
       info(describe(code, device().gpu, module->image->address())),

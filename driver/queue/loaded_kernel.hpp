@@ -50,7 +50,6 @@ struct LoadedKernel : detail::Signature {
 
   const detail::DeviceState& device() const { return *module->image->device; }
 
-  Id id;
   std::shared_ptr<detail::ModuleState> module;
   const loader::KernelInfo& code;
   KernelInfo info;

@@ -34,8 +34,17 @@ constexpr std::size_t argument_index =
 constexpr std::size_t number_index =
     offsetof(LaunchPackets, release) / dword_bytes + pm4::release_value_index;
 
+constexpr std::size_t flush_dwords = 2;
 constexpr std::size_t longest_wait_dwords = 7;
 constexpr std::size_t unit_dwords = longest_wait_dwords + launch_dwords;
+
+/// A shorter wait lies at the end of `wait`, so that one copy takes it and the launch.
+struct WaitAndLaunch {
+  pm4::Dwords<longest_wait_dwords> wait{};
+  LaunchPackets launch;
+};
+static_assert(sizeof(WaitAndLaunch) == unit_dwords * dword_bytes);
+
 constexpr std::uint64_t units_for_registers =
     arch::divide_up(ShaderRegisters::max_dwords, unit_dwords);
 
@@ -49,36 +58,11 @@ class Pm4Writer final : public Writer {
                         ? Release::WriteBack::l2_and_metadata
                         : Release::WriteBack::l2) {
     static_assert(units_for_registers < units_for_bookkeeping);
-    launch_.release = release_number(0);
-    const std::uint32_t* const wait_end =
-        barrier == Barrier::partial_flush
-            ? put(wait_.data(), pm4::cs_partial_flush())
-            : put(wait_.data(),
-                  pm4::wait_reg_mem(completion_.word_address(), pm4::Compare::equal, 0));
-    barrier_dwords_ = static_cast<std::size_t>(wait_end - wait_.data());
+    packets_.launch.release = release_number(0);
+    barrier_dwords_ = barrier == Barrier::partial_flush ? flush_dwords : longest_wait_dwords;
+    put_wait(packets_.wait.data() + longest_wait_dwords - barrier_dwords_);
     // Nothing writes these again, so that a profiler's setting lasts.
     advance_to(put(cursor(), pm4::set_sh_reg(pm4::Register::pipelinestat_enable, 0, 0)));
-  }
-
-  void end_launch() noexcept override {
-    copy_hidden_arguments();
-    const std::uint64_t previous = submitted_;
-    const std::uint64_t number = previous + 1;
-    const std::uint32_t arguments = arch::low_dword(kfd::address_of(arguments_));
-    const std::size_t wait_dwords = std::exchange(next_wait_dwords_, repeat_wait_dwords_);
-    std::uint32_t* out = cursor();
-    const std::uint64_t position = position_ += wait_dwords + launch_dwords;
-
-    // The longest wait is always written, and the launch covers what is not wanted of it.
-    put(out, wait_);
-    out[pm4::wait_value_index] = arch::low_dword(previous);
-    out += wait_dwords;
-    std::memcpy(out, &launch_, sizeof launch_);
-    out[argument_index] = arguments;
-    std::memcpy(&out[number_index], &number, sizeof number);
-
-    count_submitted(number);
-    doorbell_.ring(position, position);
   }
 
   void signal(aql::Signal& signal, std::int64_t value, Timeline::Wake wake) override {
@@ -131,13 +115,54 @@ class Pm4Writer final : public Writer {
   void inspect(QueueStatus& status) const override {
     status.write_pointer = position_;
     status.read_pointer = position_ - unread_dwords();
-    for (std::uint64_t at = status.read_pointer; at != position_; ++at) {
+    for (std::uint64_t at = first_whole_packet(status.read_pointer); at != position_; ++at) {
       status.pending.push_back(ring_[at & ring_mask_]);
     }
     status.written.assign(ring_, cursor());
   }
 
  private:
+  template <std::size_t WaitDwords, bool HasHidden>
+  static void send_launch(detail::Repeater& repeater) noexcept {
+    constexpr std::size_t dwords = WaitDwords + launch_dwords;
+    auto& self = static_cast<Pm4Writer&>(repeater);
+    const std::uint64_t previous = self.submitted;
+    const std::uint64_t number = previous + 1;
+    std::uint32_t* const out = self.cursor();
+    const std::uint64_t position = self.position_ += dwords;
+    const std::uint64_t arguments = self.finish_arguments<HasHidden>();
+
+    copy_wide<dwords * dword_bytes>(
+        out, reinterpret_cast<const std::uint32_t*>(&self.packets_ + 1) - dwords);
+    if (WaitDwords == longest_wait_dwords) out[pm4::wait_value_index] = arch::low_dword(previous);
+    out[WaitDwords + argument_index] = arch::low_dword(arguments);
+    std::memcpy(&out[WaitDwords + number_index], &number, sizeof number);
+    prefetch_for_writing(out + 2 * dwords - cache_line_bytes / dword_bytes);
+    prefetch_for_writing(out + 2 * dwords);
+
+    self.count_submitted(number);
+    self.doorbell_.ring(position, position);
+  }
+
+  /// The first launch on an idle queue has nothing to wait for.
+  template <bool HasHidden>
+  static void send_first_launch(detail::Repeater& repeater) noexcept {
+    repeater.send = static_cast<Pm4Writer&>(repeater).send_with_wait<HasHidden>();
+    send_launch<0, HasHidden>(repeater);
+  }
+
+  template <bool HasHidden>
+  Send send_with_wait() const {
+    if (dispatch_->order == Order::any) return widest<send_launch<0, HasHidden>>();
+    return barrier_dwords_ == flush_dwords ? widest<send_launch<flush_dwords, HasHidden>>()
+                                           : widest<send_launch<longest_wait_dwords, HasHidden>>();
+  }
+
+  Send choose_send() override {
+    if (has_hidden_arguments()) return is_idle() ? send_first_launch<true> : send_with_wait<true>();
+    return is_idle() ? send_first_launch<false> : send_with_wait<false>();
+  }
+
   bool prepare_packets(const Scratch& scratch) override {
     const Dispatch& dispatch = *dispatch_;
     const UserSgprs& sgprs = dispatch.kernel->sgprs;
@@ -145,25 +170,23 @@ class Pm4Writer final : public Writer {
 
     std::uint32_t* out = registers_.set_program(cursor(), dispatch, scratch);
     if (!needs_extras) {
-      out = registers_.set_user_data(out, dispatch, {.arguments = kfd::address_of(arguments_)});
+      out = registers_.set_user_data(out, dispatch, {.arguments = kfd::address_of(arguments)});
     }
     end_registers(out);
 
-    launch_.dispatch = DispatchPackets(dispatch, 0);
-    repeat_wait_dwords_ = dispatch.order == Order::any ? 0 : barrier_dwords_;
-    next_wait_dwords_ = is_idle() ? 0 : repeat_wait_dwords_;
+    packets_.launch.dispatch = DispatchPackets(dispatch, 0);
     return needs_extras;
   }
 
   void write_extras(std::byte* extras) override {
     aql::Packet packet = dispatch_->packet();
-    aql::set_address(packet, aql::arguments_index, kfd::address_of(arguments_));
+    aql::set_address(packet, aql::arguments_index, kfd::address_of(arguments));
     std::memcpy(extras, &packet, sizeof packet);
     end_registers(
         registers_.set_user_data(cursor(), *dispatch_,
-                                 {.arguments = kfd::address_of(arguments_),
+                                 {.arguments = kfd::address_of(arguments),
                                   .packet = kfd::address_of(extras),
-                                  .dispatch_id = timeline_.history.launch_index(submitted_ + 1)}));
+                                  .dispatch_id = timeline_.history.launch_index(submitted + 1)}));
   }
 
   std::uint64_t ring_room(std::uint64_t wanted) override {
@@ -180,6 +203,20 @@ class Pm4Writer final : public Writer {
     return free / unit_dwords;
   }
 
+  /// The read pointer counts fetched dwords, so it may stand inside a packet. The next one starts
+  /// where a chain of headers leads to the write pointer.
+  std::uint64_t first_whole_packet(std::uint64_t from) const {
+    constexpr std::uint64_t longest_own_packet = 8;
+    for (std::uint64_t start = from; start < from + longest_own_packet; ++start) {
+      std::uint64_t at = start;
+      while (at < position_ && pm4::packet_dwords(ring_[at & ring_mask_]) != 0) {
+        at += pm4::packet_dwords(ring_[at & ring_mask_]);
+      }
+      if (at == position_) return start;
+    }
+    return from;
+  }
+
   std::uint64_t unread_dwords() const {
     return (position_ - timeline_.hardware().read_pointer<std::uint32_t>()) & ring_mask_;
   }
@@ -193,11 +230,14 @@ class Pm4Writer final : public Writer {
                              .data = Release::Data::all_64_bits});
   }
 
+  std::uint32_t* put_wait(std::uint32_t* out) const {
+    if (barrier_dwords_ == flush_dwords) return put(out, pm4::cs_partial_flush());
+    return put(out, pm4::wait_reg_mem(completion_.word_address(), pm4::Compare::equal,
+                                      arch::low_dword(submitted)));
+  }
+
   std::uint32_t* wait_for_previous(std::uint32_t* out) const {
-    if (is_idle()) return out;
-    put(out, wait_);
-    out[pm4::wait_value_index] = arch::low_dword(submitted_);
-    return out + barrier_dwords_;
+    return is_idle() ? out : put_wait(out);
   }
 
   std::uint32_t* cursor() const { return ring_ + (position_ & ring_mask_); }
@@ -206,7 +246,7 @@ class Pm4Writer final : public Writer {
   }
 
   void end_registers(const std::uint32_t* out) {
-    limit_ -= arch::divide_up(static_cast<std::uint64_t>(out - cursor()), unit_dwords);
+    limit -= arch::divide_up(static_cast<std::uint64_t>(out - cursor()), unit_dwords);
     advance_to(out);
   }
 
@@ -219,11 +259,8 @@ class Pm4Writer final : public Writer {
   std::uint32_t* ring_;
   std::uint64_t ring_mask_;
   std::uint64_t position_ = 0;  ///< In dwords. It never wraps, unlike the read pointer.
-  std::size_t next_wait_dwords_ = 0;
-  std::size_t repeat_wait_dwords_ = 0;
   std::size_t barrier_dwords_ = 0;
-  pm4::Dwords<8> wait_{};
-  LaunchPackets launch_;
+  WaitAndLaunch packets_;
   Release::WriteBack write_back_;
   ShaderRegisters registers_;
 };

@@ -51,6 +51,7 @@ void QueueState::replace_hardware() {
   copy_engine_.reset();
   // The old writer's memory must outlive the old queue.
   const auto old_writer = std::exchange(writer, std::move(next_writer));
+  repeater = writer.get();
   const auto old = std::exchange(timeline, std::move(next));
   wake_value_ = 0;
   last_wake_ = last_transfer = 0;
@@ -120,23 +121,23 @@ std::uint64_t QueueState::provide_for(const queue::Dispatch& dispatch) {
     queue::Scratch larger(device, dispatch.scratch_wave_bytes());
     timeline->set_scratch(larger);
     scratch = std::move(larger);
+    writer->forget_launch();
   }
   return kernel.uses_log ? setup.console->open(device) : 0;
 }
 
-std::byte* QueueState::begin_launch(const queue::LoadedKernel& kernel, const Launch& launch) {
-  return guarded([&] {
+Repeater& QueueState::prepare_launch(const queue::LoadedKernel& kernel, const Launch& launch) {
+  guarded([&] {
     refresh_caches();
-    if (writer->is_prepared_for(kernel, launch)) {
-      writer->renew(kernel);
-    } else {
+    if (!writer->is_prepared_for(kernel, launch)) {
       const queue::Dispatch dispatch(kernel, launch, setup.options.stack_bytes);
       const std::uint64_t log_address = provide_for(dispatch);
       if (kernel.uses_log) refresh_caches();
       writer->prepare(launch, dispatch, scratch, log_address);
     }
-    return writer->next_arguments();
+    writer->ready(kernel);
   });
+  return *writer;
 }
 
 void QueueState::wait(queue::Deadline deadline) {

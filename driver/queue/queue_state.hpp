@@ -34,8 +34,8 @@ struct QueueState {
     }
   }
 
-  /// For a launch that `Writer::can_repeat` turned down.
-  std::byte* begin_launch(const queue::LoadedKernel& kernel, const Launch& launch);
+  /// For a launch that `Repeater::can_repeat` turned down.
+  Repeater& prepare_launch(const queue::LoadedKernel& kernel, const Launch& launch);
   /// Gives the queue the scratch and log that a dispatch needs, and returns the log's address.
   std::uint64_t provide_for(const queue::Dispatch& dispatch);
   /// Must precede anything that runs waves.
@@ -57,6 +57,7 @@ struct QueueState {
   memory::CopyEngine* copy_engine();
 
   std::unique_ptr<queue::Writer> writer;
+  Repeater* repeater = nullptr;  ///< The writer, as the public header knows it.
   std::shared_ptr<queue::Timeline> timeline;
   const queue::QueueSetup setup;
   DeviceState& device;

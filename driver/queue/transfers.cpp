@@ -21,7 +21,9 @@ enum class Place { own_buffer, callers_memory, other_gpu };
 
 Place place_of(const CopySide& side, const detail::DeviceState& device) {
   if (side.region == nullptr) return Place::callers_memory;
-  return side.region->device_tag == device.tag ? Place::own_buffer : Place::other_gpu;
+  if (side.region->device_tag == device.tag) return Place::own_buffer;
+  side.region->owner->device->gpu.require_own_process();
+  return Place::other_gpu;
 }
 
 /// Null for VRAM.

@@ -12,11 +12,12 @@ Writer::Writer(Timeline& timeline)
       completion_(timeline.completion),
       memory_(timeline.hardware().memory()),
       doorbell_(timeline.hardware().doorbell()),
-      submitted_(completion_.submitted()),
       slot_mask_(completion_.slots() - 1),
-      gate_is_open_(*timeline.gate.is_open),
       small_slots_(
-          timeline.device->allocate(completion_.slots() * small_slot_bytes, Memory::host)) {}
+          timeline.device->allocate(completion_.slots() * small_slot_bytes, Memory::host)) {
+  submitted = completion_.submitted();
+  is_open = &*timeline.gate.is_open;
+}
 
 void Writer::choose_slots(const LoadedKernel& kernel) {
   const std::size_t bytes = std::max<std::size_t>(kernel.info.argument_bytes,
@@ -41,56 +42,60 @@ bool Writer::slots_cross_4_gib() const {
 void Writer::prepare(const Launch& launch, const Dispatch& dispatch, const Scratch& scratch,
                      std::uint64_t log_address) {
   const LoadedKernel& kernel = *dispatch.kernel;
-  prepared_kernel_ = repeatable_kernel_ = no_id;
+  forget_launch();
   choose_slots(kernel);
   make_room(units_for_bookkeeping);
 
   dispatch_ = dispatch;
-  hidden_offset_ = kernel.hidden_bytes == 0 ? no_hidden_arguments : kernel.explicit_bytes;
+  hidden_offset_ = kernel.explicit_bytes;
   if (kernel.hidden_bytes != 0) dispatch.write_hidden_arguments(hidden_.data(), log_address);
-  next_arguments();
-  const bool needs_extras = prepare_packets(scratch) || kernel.hidden_bytes > repeated_hidden_bytes;
-  timeline_.history.note(submitted_ + 1, {.kind = Work::Kind::kernel,
-                                          .order = dispatch.order,
-                                          .launches = 1,
-                                          .id = kernel.id,
-                                          .items = dispatch.items,
-                                          .group = dispatch.group});
-
-  prepared_launch_ = launch;
+  arguments = slot_for(submitted);
+  needs_extras_ = prepare_packets(scratch) || kernel.hidden_bytes > repeated_hidden_bytes;
+  is_in_history_ = false;
+  key = detail::LaunchKey(launch);
   prepared_kernel_ = kernel.id;
-  if (needs_extras) {
-    renew(kernel);
-  } else {
-    repeatable_kernel_ = kernel.id;
-  }
 }
 
-void Writer::renew(const LoadedKernel& kernel) {
-  make_room(units_for_bookkeeping);
-  if (repeatable_kernel_ != no_id) return;
+void Writer::ready(const LoadedKernel& kernel) {
+  make_room(needs_extras_ ? units_for_bookkeeping : 1);
   dispatch_->kernel = &kernel;
-  std::byte* const slot = next_arguments();
-  std::memcpy(slot + kernel.explicit_bytes, hidden_.data(), kernel.hidden_bytes);
-  write_extras(slot + slot_bytes_ - slot_extra_bytes);
+  if (!std::exchange(is_in_history_, true)) {
+    timeline_.history.note(submitted + 1, {.kind = Work::Kind::kernel,
+                                           .order = dispatch_->order,
+                                           .launches = 1,
+                                           .id = kernel.id,
+                                           .items = dispatch_->items,
+                                           .group = dispatch_->group});
+  }
+  arguments = slot_for(submitted);
+  send = choose_send();
+  if (needs_extras_) {
+    std::memcpy(arguments + hidden_offset_, hidden_.data(), kernel.hidden_bytes);
+    write_extras(arguments + slot_bytes_ - slot_extra_bytes);
+  } else {
+    kernel_id = kernel.id;
+  }
 }
 
 std::uint64_t Writer::begin_work(const Work& work, std::uint64_t units) {
   make_room(units);
-  prepared_kernel_ = repeatable_kernel_ = no_id;
-  timeline_.history.note(submitted_ + 1, work);
+  // Bookkeeping leaves the registers alone, so a launch after a wait is still prepared.
+  if (work.kind != Work::Kind::bookkeeping) prepared_kernel_ = no_id;
+  kernel_id = no_id;
+  is_in_history_ = false;
+  timeline_.history.note(submitted + 1, work);
   // Counting the work as submitted uses up the last unit.
-  limit_ -= units - 1;
-  return submitted_ + 1;
+  limit -= units - 1;
+  return submitted + 1;
 }
 
 void Writer::wait_for_room(std::uint64_t units, Deadline deadline) {
   // Two slots stay spare, as raw packets count as finished a step early.
   const std::uint64_t usable_slots = completion_.slots() - 2;
   const auto has_room = [&](std::uint64_t wanted) {
-    const std::uint64_t free_slots = completion_.finished() + usable_slots - submitted_;
+    const std::uint64_t free_slots = completion_.finished() + usable_slots - submitted;
     const std::uint64_t room = std::min(free_slots, ring_room(units));
-    limit_ = submitted_ + room;
+    limit = submitted + room;
     return room >= units && free_slots >= wanted;
   };
   if (has_room(units)) return;
@@ -109,7 +114,7 @@ std::uint64_t Writer::stage(std::span<const std::uint32_t> pm4,
     fail("a raw stream can have {} dwords, not {}", pm4::max_indirect_dwords - ending.size(),
          pm4.size());
   }
-  std::byte* memory = small_slots_->data() + (submitted_ & slot_mask_) * small_slot_bytes;
+  std::byte* memory = small_slots_->data() + (submitted & slot_mask_) * small_slot_bytes;
   if (dwords * sizeof(std::uint32_t) > small_slot_bytes) {
     overflow = timeline_.device->allocate(dwords * sizeof(std::uint32_t), Memory::host);
     memory = overflow->data();

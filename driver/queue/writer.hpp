@@ -2,7 +2,7 @@
 //
 // Every piece of work has a number, and by that number a slot of memory for its arguments, which is
 // free again when the work has finished. A launch is prepared once; repeating it is then a
-// comparison, a few copies and the doorbell.
+// comparison in the public header, and `send`: a few copies and the doorbell.
 #pragma once
 
 #include <array>
@@ -14,39 +14,32 @@
 #include <optional>
 #include <span>
 
+#include <barewave/detail/repeater.hpp>
+
 #include "kfd/queue.hpp"
 #include "loader/limits.hpp"
 #include "queue/dispatch.hpp"
+#include "queue/stores.hpp"
 #include "queue/timeline.hpp"
 
 namespace barewave::queue {
 
-class Writer {
+class Writer : public detail::Repeater {
  public:
   Writer(const Writer&) = delete;
   Writer& operator=(const Writer&) = delete;
   virtual ~Writer() = default;
 
-  /// Whether `next_arguments` and `end_launch` are all that this launch needs.
-  bool can_repeat(const LoadedKernel& kernel, const Launch& launch) const {
-    return kernel.id == repeatable_kernel_ && submitted_ < limit_ &&
-           gate_is_open_.load(std::memory_order_relaxed) && is_prepared(launch);
-  }
   bool is_prepared_for(const LoadedKernel& kernel, const Launch& launch) const {
-    return kernel.id == prepared_kernel_ && is_prepared(launch);
+    return kernel.id == prepared_kernel_ && detail::LaunchKey(launch) == key;
   }
 
   /// Makes this the prepared launch.
   void prepare(const Launch& launch, const Dispatch& dispatch, const Scratch& scratch,
                std::uint64_t log_address);
-  /// Readies the prepared launch where `can_repeat` is false. `kernel` may be another handle to it.
-  void renew(const LoadedKernel& kernel);
-
-  std::byte* next_arguments() {
-    arguments_ = slots_ + (submitted_ & slot_mask_) * slot_bytes_;
-    return arguments_;
-  }
-  virtual void end_launch() noexcept = 0;
+  void forget_launch() { prepared_kernel_ = kernel_id = no_id; }
+  /// Readies `arguments` and `send` for the prepared launch. `kernel` may be another handle to it.
+  void ready(const LoadedKernel& kernel);
 
   // Each of these comes after all earlier work.
 
@@ -85,22 +78,30 @@ class Writer {
   /// Builds the packets of `dispatch_`, and gives whether each launch needs `write_extras` too.
   virtual bool prepare_packets(const Scratch& scratch) = 0;
   virtual void write_extras(std::byte* extras) = 0;
+  virtual Send choose_send() = 0;
   /// How many launches the ring itself has room for. It may pad the ring to get `wanted`.
   virtual std::uint64_t ring_room(std::uint64_t wanted) = 0;
 
   void make_room(std::uint64_t units, Deadline deadline = never) {
-    if (submitted_ + units > limit_) wait_for_room(units, deadline);
+    if (submitted + units > limit) wait_for_room(units, deadline);
   }
   /// Starts work other than a launch, and gives its number.
   std::uint64_t begin_work(const Work& work, std::uint64_t units);
 
-  void copy_hidden_arguments() {
-    if (hidden_offset_ != no_hidden_arguments) {
-      std::memcpy(arguments_ + hidden_offset_, hidden_.data(), repeated_hidden_bytes);
-    }
+  bool has_hidden_arguments() const { return dispatch_->kernel->hidden_bytes != 0; }
+
+  /// Completes this launch's arguments, gives their address, and moves on to the next slot.
+  template <bool HasHidden>
+  std::uint64_t finish_arguments() {
+    std::byte* const slot = arguments;
+    std::byte* const next = arguments = slot_for(submitted + 1);
+    if constexpr (HasHidden) copy_wide<repeated_hidden_bytes>(slot + hidden_offset_, &hidden_);
+    prefetch_for_writing(next);
+    prefetch_for_writing(next + cache_line_bytes);
+    return kfd::address_of(slot);
   }
   void count_submitted(std::uint64_t number) {
-    submitted_ = number;
+    submitted = number;
     completion_.set_submitted(number);
   }
   /// Copies PM4 to memory that lasts until the work being written has finished.
@@ -113,28 +114,21 @@ class Writer {
   const kfd::QueueMemory& memory_;
   std::optional<Dispatch> dispatch_;
   kfd::Doorbell doorbell_;
-  std::uint64_t submitted_;
-  std::uint64_t limit_ = 0;  ///< Launches fit until `submitted_` reaches this.
   std::uint64_t slot_mask_;
-  std::byte* arguments_ = nullptr;
 
  private:
-  static constexpr std::size_t no_hidden_arguments = ~std::size_t{0};
-
-  bool is_prepared(const Launch& launch) const {
-    static_assert(std::has_unique_object_representations_v<Launch>);
-    return std::memcmp(&launch, &prepared_launch_, sizeof launch) == 0;
+  std::byte* slot_for(std::uint64_t index) const {
+    return slots_ + (index & slot_mask_) * slot_bytes_;
   }
   void wait_for_room(std::uint64_t units, Deadline deadline);
   void choose_slots(const LoadedKernel& kernel);
 
-  const std::atomic<bool>& gate_is_open_;
-  Id repeatable_kernel_ = no_id;
   Id prepared_kernel_ = no_id;
-  Launch prepared_launch_;
+  bool needs_extras_ = false;
+  bool is_in_history_ = false;  ///< Whether the newest record there is the prepared launch.
   std::byte* slots_ = nullptr;
   std::size_t slot_bytes_ = 0;
-  std::size_t hidden_offset_ = no_hidden_arguments;
+  std::size_t hidden_offset_ = 0;
 
   std::shared_ptr<detail::Allocation> small_slots_;
   std::shared_ptr<detail::Allocation> large_slots_;

@@ -19,6 +19,7 @@
 #include <barewave/aql.hpp>
 #include <barewave/buffer.hpp>
 #include <barewave/detail/arguments.hpp>
+#include <barewave/detail/repeater.hpp>
 #include <barewave/export.hpp>
 #include <barewave/fault.hpp>
 #include <barewave/fence.hpp>
@@ -64,7 +65,7 @@ struct QueueStatus {
   std::uint32_t doorbell_id = 0;
   std::uint64_t write_pointer = 0;
   std::uint64_t read_pointer = 0;      ///< Unwrapped. Consumed is not finished, and it may lag.
-  std::vector<std::uint32_t> pending;  ///< The packets between the two pointers.
+  std::vector<std::uint32_t> pending;  ///< The whole packets between the two pointers.
   std::vector<std::uint32_t> written;  ///< The packets written since the ring last wrapped.
   std::optional<LaunchInfo> last_finished;
   std::vector<LaunchInfo> unfinished;  ///< Oldest first.
@@ -136,8 +137,9 @@ class BAREWAVE_API Queue {
   [[gnu::always_inline]] void launch(const Kernel& kernel, const Launch& launch,
                                      const Args&... args) {
     const detail::Signature& signature = kernel.signature();
-    detail::store_arguments(begin_launch(signature, launch), signature, args...);
-    end_launch();
+    detail::Repeater& next = begin_launch(signature, launch);
+    detail::store_arguments(next.arguments, signature, args...);
+    next.send(next);
   }
 
   /// Starts a kernel whose arguments are known only at run time. `arguments` holds the explicit
@@ -219,13 +221,23 @@ class BAREWAVE_API Queue {
 
   explicit Queue(std::unique_ptr<detail::QueueState> state);
 
-  /// Gives the memory that the next launch's arguments go in.
-  std::byte* begin_launch(const detail::Signature& kernel, const Launch& launch);
-  void end_launch() noexcept;
+  [[gnu::always_inline]] detail::Repeater& begin_launch(const detail::Signature& kernel,
+                                                        const Launch& launch) {
+    detail::Repeater& last = **repeater_;
+    const detail::LaunchKey key(launch);
+    if (!last.can_repeat(kernel, key)) [[unlikely]] {
+      return prepare_launch(kernel, key.words[0], key.words[1], key.words[2], key.words[3]);
+    }
+    return last;
+  }
+  /// Takes the launch in registers, so that a repeated one is never put in memory.
+  detail::Repeater& prepare_launch(const detail::Signature& kernel, std::uint64_t first,
+                                   std::uint64_t second, std::uint64_t third, std::uint64_t fourth);
   void copy_bytes(detail::CopySide to, detail::CopySide from);
   void fill_bytes(const detail::Region& region, std::span<const std::byte> pattern);
 
   std::unique_ptr<detail::QueueState> state_;
+  detail::Repeater* const* repeater_;  ///< A fault replaces it.
 };
 
 }  // namespace barewave

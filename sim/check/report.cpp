@@ -3,6 +3,7 @@
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
+#include <set>
 
 #include "machine/options.hpp"
 
@@ -11,6 +12,11 @@ namespace {
 
 std::string line(std::string_view label, std::string_view text) {
   return text.empty() ? "" : "  " + std::string(label) + std::string(text) + "\n";
+}
+
+std::string text_of(const Report& report) {
+  return std::string(report.rule) + "\n" + line("what:  ", report.what) +
+         line("where: ", report.where) + line("fix:   ", report.fix);
 }
 
 // Exit handlers would wait for the GPU that has just stopped, so they are skipped.
@@ -26,9 +32,16 @@ std::string line(std::string_view label, std::string_view text) {
 }  // namespace
 
 void fail(const Report& report, std::uint64_t seed) {
-  exit_with("barewave sim: broken rule: " + std::string(report.rule) + "\n" +
-            line("what:  ", report.what) + line("where: ", report.where) +
-            line("fix:   ", report.fix) + line("seed:  ", std::to_string(seed)));
+  exit_with("barewave sim: broken rule: " + text_of(report) +
+            line("seed:  ", std::to_string(seed)));
+}
+
+void warn(const Report& report) {
+  static std::mutex mutex;
+  static auto* const warned = new std::set<std::string_view>;
+  const std::lock_guard lock(mutex);
+  if (!warned->insert(report.rule).second) return;
+  std::fputs(("barewave sim: warning: " + text_of(report)).c_str(), stderr);
 }
 
 void fail_unimplemented(std::string_view what, std::string_view where) {

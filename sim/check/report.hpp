@@ -17,7 +17,10 @@ struct Report {
 /// Prints the report and the seed on standard error and ends the process with `broken_rule_status`.
 [[noreturn]] void fail(const Report& report, std::uint64_t seed);
 
-/// The same for something that is legal but not simulated, whether or not the rules are on.
+/// Prints the report as a warning, once for each rule, and goes on.
+void warn(const Report& report);
+
+/// Ends the process for something that is legal but not simulated, whether or not the rules are on.
 [[noreturn]] void fail_unimplemented(std::string_view what, std::string_view where);
 
 }  // namespace sim

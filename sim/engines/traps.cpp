@@ -145,13 +145,16 @@ void leave_handler(ResidentWave& wave, const Dispatch& dispatch, const Hardware&
   if (!hardware.options.strict) return;
   const std::string clobbered = first_clobbered(wave.state, *entry);
   if (clobbered.empty()) return;
-  fail({.rule = "trap-clobber",
-        .what = fmt::format("the trap handler returned with {} changed", clobbered),
-        .where = describe(dispatch.trace.actor.origin, wave.state.pc),
-        .fix = hardware.is_gfx12()
-                   ? "work in ttmp2-6, 10 and 13, and restore whatever else the handler uses"
-                   : "work in ttmp2-5, 7 and 13, and restore whatever else the handler uses"},
-       hardware.options.seed);
+  const Report report{
+      .rule = "trap-clobber",
+      .what = fmt::format("the trap handler returned with {} changed", clobbered),
+      .where = describe(dispatch.trace.actor.origin, wave.state.pc),
+      .fix = hardware.is_gfx12()
+                 ? "work in ttmp2-6, 10 and 13, and restore whatever else the handler uses"
+                 : "work in ttmp2-5, 7 and 13, and restore whatever else the handler uses"};
+  // AMD's own test handler answers its kernel in a VGPR.
+  if (clobbered.starts_with('v')) return warn(report);
+  fail(report, hardware.options.seed);
 }
 
 }  // namespace sim

@@ -94,6 +94,12 @@ bool WavePort::scalar_load(const Transfer& transfer, CachePolicy policy) {
          faulted();
 }
 
+shader::Window WavePort::window(u64 address) {
+  const Mapping* mapping = memory_.unwatched_mapping(address);
+  if (mapping == nullptr) return {};
+  return {mapping->address, mapping->bytes, mapping->host};
+}
+
 bool WavePort::load(std::span<const Transfer> transfers, CachePolicy policy) {
   const Reach reach = reach_of_load(policy);
   for (const Transfer& transfer : transfers) {

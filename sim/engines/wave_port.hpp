@@ -28,6 +28,7 @@ class WavePort final : public shader::Port {
  private:
   bool fetch(u64 address, std::span<u32> words) override;
   bool scalar_load(const shader::Transfer& transfer, shader::CachePolicy policy) override;
+  shader::Window window(u64 address) override;
   bool load(std::span<const shader::Transfer> transfers, shader::CachePolicy policy) override;
   bool store(std::span<const shader::Transfer> transfers, shader::CachePolicy policy) override;
   bool atomic(const shader::Atomic& atomic, shader::CachePolicy policy) override;

@@ -1,5 +1,6 @@
 #include "controls.hpp"
 
+#include <drm.h>
 #include <fmt/core.h>
 
 #include <sstream>
@@ -60,6 +61,8 @@ struct ControlFile : File {
 }  // namespace
 
 void Controls::before_ioctl(std::uint32_t request) {
+  // Linux cannot fail this one, and libdrm does not survive it if it does.
+  if (request == DRM_IOCTL_VERSION) return;
   const IoctlCommand command =
       _IOC_TYPE(request) == AMDKFD_IOCTL_BASE ? _IOC_NR(request) : drm_commands;
   const std::uint64_t number = ++ioctls_;

@@ -68,6 +68,7 @@ bool ShaderMemory::translate(View& view, u64 page, Client client, bool write) {
   const bool is_scratch = page - trace_->scratch_start < trace_->scratch_bytes;
   view = {.page = page,
           .version = version_,
+          .mapping = mapping,
           .memory = host_address(*mapping, page),
           .writable = mapping->writable,
           .checked = memory_.has_caches_ && !is_scratch};

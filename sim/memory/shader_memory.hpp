@@ -54,6 +54,13 @@ class ShaderMemory {
     });
   }
 
+  /// Null if the rules watch that memory, or the address has not been translated lately.
+  const Mapping* unwatched_mapping(u64 address) {
+    const u64 page = page_of(address);
+    const View& view = view_for(page);
+    return view.page == page && view.version == version_ && !view.checked ? view.mapping : nullptr;
+  }
+
   /// On an aligned word. Gives the old value.
   std::optional<u64> update(u64 address, u32 bytes, const std::function<u64(u64)>& change,
                             Reach reach);
@@ -68,6 +75,7 @@ class ShaderMemory {
   struct View {
     u64 page = 0;
     u64 version = 0;
+    const Mapping* mapping = nullptr;
     std::byte* memory = nullptr;
     bool writable = false;
     bool checked = false;
@@ -77,12 +85,14 @@ class ShaderMemory {
     std::array<NearPage*, 3> near{};  // By Client.
   };
 
+  // Buffers tend to lie a power of two apart, so the higher bits have a say too.
+  View& view_for(u64 page) { return views_[(page / page_bytes ^ page >> 20) % views_.size()]; }
+
   template <class Access>
   bool by_page(u64 address, u32 bytes, Client client, bool write, Access access) {
     for (u32 done = 0; done < bytes;) {
       const u64 page = page_of(address + done);
-      // Buffers tend to lie a power of two apart, so the higher bits have a say too.
-      View& view = views_[(page / page_bytes ^ page >> 20) % views_.size()];
+      View& view = view_for(page);
       const bool hit = view.page == page && view.version == version_ && (view.writable || !write);
       if (!hit && !translate(view, page, client, write)) return false;
       const Extent extent = Extent::first_of(address + done, bytes - done);

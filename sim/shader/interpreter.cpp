@@ -1,5 +1,6 @@
 #include "shader/interpreter.hpp"
 
+#include "shader/decode/table.hpp"
 #include "shader/execute/context.hpp"
 #include "shader/execute/float_environment.hpp"
 #include "shader/rules.hpp"
@@ -11,7 +12,11 @@ bool had_no_effect(Reason reason) {
   return reason >= Reason::trap && reason <= Reason::broken_rule;
 }
 
-// For a wave that asks to be stopped after some instructions.
+// Whether the wave asks to be stopped after some instructions.
+bool is_watched(const Wave& wave) {
+  return wave.mode.maths_traps != 0 || wave.mode.trap_after_instruction;
+}
+
 void execute_watched(Context& context, const Instruction& instruction) {
   Wave& wave = context.wave;
   const bool stepping = wave.mode.trap_after_instruction && !wave.status.in_trap_handler;
@@ -32,19 +37,39 @@ void execute_watched(Context& context, const Instruction& instruction) {
   }
 }
 
-void execute(Context& context, const Instruction& instruction) {
+[[gnu::always_inline]] inline void execute(Context& context, const Instruction& instruction) {
   Wave& wave = context.wave;
   if (instruction.vgprs_needed > context.vgpr_count) [[unlikely]] {
     report_missing_vgpr(context, instruction);
     return;
   }
-  if (context.strict && !check_waits(context, instruction)) return;
+  if (wave.scoreboard.awaits_results() && !check_waits(context, instruction)) return;
   context.next_pc = instruction.end();
-  if (wave.mode.maths_traps != 0 || wave.mode.trap_after_instruction) [[unlikely]] {
+  if (is_watched(wave)) [[unlikely]] {
     execute_watched(context, instruction);
   } else {
     instruction.execute(context, instruction);
   }
+}
+
+// Runs straight-line arithmetic with none of the checks that it cannot need. Gives the instruction
+// after it, and leaves some of the budget for that one.
+Instruction& run_straight(Context& context, Instruction& first, InstructionCounts& counts,
+                          u64& budget) {
+  Wave& wave = context.wave;
+  if (wave.scoreboard.awaits_results() || is_watched(wave)) return first;
+  const unsigned vgprs = context.vgpr_count;
+  Instruction* at = &first;
+  u64 left = budget;
+  for (; at->is_straight && at->next != nullptr && at->vgprs_needed <= vgprs && left > 1; --left) {
+    if (at->execute != do_nothing) at->execute(context, *at);
+    ++counts.by_unit[static_cast<unsigned>(at->unit)];
+    at = at->next;
+  }
+  wave.cycles += budget - left;
+  wave.pc = at->address;
+  budget = left;
+  return *at;
 }
 
 void run_until_stopped(Context& context, const Environment& environment, u64 budget) {
@@ -59,7 +84,8 @@ void run_until_stopped(Context& context, const Environment& environment, u64 bud
         break;
       }
     }
-    Instruction& instruction = **link;
+    Instruction& instruction =
+        (*link)->is_straight ? run_straight(context, **link, environment.counts, budget) : **link;
     execute(context, instruction);
     ++environment.counts.by_unit[static_cast<unsigned>(instruction.unit)];
     ++wave.cycles;

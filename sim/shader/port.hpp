@@ -31,6 +31,13 @@ struct Transfer {
   u32 bytes;
 };
 
+// Memory that a wave may read in place, because nothing watches it.
+struct Window {
+  u64 address = 0;
+  u64 bytes = 0;
+  const std::byte* host = nullptr;
+};
+
 struct AtomicLane {
   u64 address;  // Aligned to the size.
   u64 operand;
@@ -80,6 +87,9 @@ class Port {
   virtual bool fetch(u64 address, std::span<u32> words) = 0;
 
   virtual bool scalar_load(const Transfer& transfer, CachePolicy policy) = 0;
+
+  // The window around an address. Where it is empty, or a lane lies outside, `load` is asked.
+  virtual Window window(u64 /*address*/) { return {}; }
 
   // All active lanes of one instruction, in lane order.
   virtual bool load(std::span<const Transfer> transfers, CachePolicy policy) = 0;

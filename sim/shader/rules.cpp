@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include "shader/decode/decoder.hpp"
+
 namespace sim::shader {
 namespace {
 
@@ -46,6 +48,20 @@ void report_scratch_overrun(Context& context, const Instruction& instruction, u3
                      "TMPRING_SIZE.WAVESIZE or the stack size",
                      instruction.name(), instruction.address, offset,
                      context.wave.scratch_bytes_per_lane));
+}
+
+bool is_polling(Context& context, const Instruction& instruction,
+                const Scoreboard::Hazard& hazard) {
+  constexpr u64 load_bytes = 8;
+  if (hazard.stream != Stream::scalar_load ||
+      hazard.issued_at + load_bytes != instruction.address ||
+      !instruction.name().starts_with("s_cmp_")) {
+    return false;
+  }
+  const Wave& wave = context.wave;
+  const auto next = decode(context.port, instruction.end(), {wave.generation, wave.lanes});
+  return next && next->name().starts_with("s_cbranch_scc") &&
+         next->end() + static_cast<u64>(4 * i64{next->immediate}) == hazard.issued_at;
 }
 
 void report_missing_wait(Context& context, const Instruction& instruction,

@@ -3,6 +3,7 @@
 namespace sim::shader {
 
 void Scoreboard::expect(Stream stream, RegisterRange registers, u64 pc) {
+  awaits_results_ = true;
   const size_t end = size_t{registers.first} + registers.count;
   if (slots_.size() < end) slots_.resize(end);
   const unsigned which = stream == streams_of(registers)[0] ? 0 : 1;

@@ -39,6 +39,9 @@ class Scoreboard {
     return static_cast<unsigned>(counter(stream).issued - counter(stream).finished);
   }
 
+  // False when no register can be waiting for a result.
+  bool awaits_results() const { return awaits_results_; }
+
   void issue(Stream stream) { ++counter(stream).issued; }
 
   // The operation last issued on `stream` will write these registers.
@@ -47,8 +50,10 @@ class Scoreboard {
   // A wait has ended with at most `remaining` operations of `stream` in flight.
   void wait(Stream stream, unsigned remaining) {
     if (stream == Stream::scalar_load && remaining != 0) return;
-    if (in_flight(stream) > remaining)
-      counter(stream).finished = counter(stream).issued - remaining;
+    if (in_flight(stream) <= remaining) return;
+    counter(stream).finished = counter(stream).issued - remaining;
+    awaits_results_ = (in_flight(Stream::vector_load) | in_flight(Stream::lds) |
+                       in_flight(Stream::scalar_load) | in_flight(Stream::message)) != 0;
   }
 
   // Everything has arrived, as after a context save.
@@ -90,6 +95,7 @@ class Scoreboard {
   const Counter& counter(Stream stream) const { return counters_[static_cast<unsigned>(stream)]; }
 
   std::array<Counter, 5> counters_{};
+  bool awaits_results_ = false;
   std::vector<Slot> slots_;
 };
 

@@ -14,7 +14,7 @@ if(NOT EXISTS ${rocr} OR NOT EXISTS ${hip})
   message(FATAL_ERROR "BAREWAVE_ROCM_PREFIX: ${rocr} or ${hip} is missing")
 endif()
 
-barewave_test_program(clients_test GTest::gtest_main ${hip} ${rocr})
+barewave_test_program(clients_test GTest::gtest_main ${hip} ${rocr} barewave)
 # After the system's headers, since the prefix may hold its own copies of those.
 target_compile_options(clients_test PRIVATE -idirafter ${BAREWAVE_ROCM_PREFIX}/include)
 target_compile_definitions(clients_test PRIVATE KERNEL_DIRECTORY="${CMAKE_CURRENT_BINARY_DIR}")
@@ -30,3 +30,4 @@ foreach(target gfx1100 gfx1201)
                           $<TARGET_FILE:clients_test> --gtest_filter=${client}.*)
   endforeach()
 endforeach()
+barewave_add_sim_test(beside_rocr "" $<TARGET_FILE:clients_test> --gtest_filter=BesideRocr.*)

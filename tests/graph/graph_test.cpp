@@ -204,4 +204,18 @@ TEST_P(Graphs, TheSimulatorCatchesTheRemovalOfAnyBarrier) {
   }
 }
 
+TEST_P(Graphs, GrowingTheScratchForAPlanLeavesARepeatedLaunchRight) {
+  const auto sums = words(1);
+  const bw::Kernel small = module.kernel("sum_16_in_scratch");
+  queue.launch(small, {}, sums);
+  queue.wait();
+  bw::Graph graph;
+  graph.launch(module.kernel("sum_200_in_scratch"), {}, sums);
+  const bw::Plan plan = queue.prepare(graph);
+  queue.wait();
+  queue.launch(small, {}, sums);
+  queue.wait();
+  EXPECT_EQ(sums[0], 2U * (15 * 16 / 2));
+}
+
 }  // namespace

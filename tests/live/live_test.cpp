@@ -117,7 +117,11 @@ TEST_P(HeldQueue, InspectGivesItsLaunchesAndWaves) {
 TEST_P(HeldQueue, InspectGivesThePacketsBetweenItsPointers) {
   const bw::QueueStatus status = queue.inspect();
   const std::uint64_t unread = status.write_pointer - status.read_pointer;
-  EXPECT_EQ(status.pending.size(), is_pm4() ? unread : 16 * unread);
+  if (is_pm4()) {
+    EXPECT_LT(unread - status.pending.size(), 8U) << "less the rest of a packet, at most";
+  } else {
+    EXPECT_EQ(status.pending.size(), 16 * unread);
+  }
   // Firmware reads ahead, and its read pointer may lag. It marks the AQL packets that it has read.
   const auto most_of_them = AllOf(testing::Ge(behind / 2), testing::Le(behind + 2));
   EXPECT_THAT(dispatches_in(status.pending), most_of_them);

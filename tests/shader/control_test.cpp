@@ -114,6 +114,13 @@ TEST(Ranges, OfVgprsAndScratchAreChecked) {
                {{"scratch_store_b64 off, v[0:1], off offset:60", "byte 67, but each lane has 64"}});
 }
 
+TEST(MemoryWaits, AreNotAskedOfALoopThatPolls) {
+  const std::string poll = "1: | " + load_s4 + "s_cmp_lg_u32 s4, s4 | ";
+  expect_accepted(gfx1100, {poll + "s_cbranch_scc1 1b"});
+  expect_stops(gfx1100, Reason::broken_rule, "memory-wait",
+               {{poll + "s_cbranch_scc1 2f | 2:", "uses s4"}});
+}
+
 TEST(Refusals, NameTheInstruction) {
   expect_stops(gfx1100, Reason::unimplemented, "",
                {

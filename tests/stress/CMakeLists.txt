@@ -1,8 +1,6 @@
 # The driver under failures, load and misuse. These need the simulator's controls.
 barewave_test_program(stress_test GTest::gtest_main barewave_internal)
-barewave_add_kernels(stress_test SOURCES kernels.c NAME stress_kernels
-                     TARGETS ${BAREWAVE_TEST_TARGETS})
-add_dependencies(stress_test barewave_command)
+barewave_add_kernels(stress_test SOURCES kernels.c NAME stress_kernels TARGETS gfx11-generic gfx12-generic)
 
 foreach(target IN LISTS BAREWAVE_TEST_TARGETS)
   barewave_add_sim_test(stress_test.${target} "--gpu ${target}"

@@ -59,7 +59,7 @@ void use_everything() {
 
 /// What a process shows after one `use_everything` in which nothing failed.
 struct CleanRun {
-  std::array<char, 256> held;
+  Held held;
   std::array<char, 2048> counts;
   std::uint64_t mmaps;
 };
@@ -71,7 +71,7 @@ const CleanRun& clean_run() {
     const std::uint64_t earlier_mmaps = count_of("mmaps");
     use_everything();
     run->mmaps = count_of("mmaps") - earlier_mmaps;
-    held_resources().copy(run->held.data(), run->held.size() - 1);
+    run->held = held_resources();
     counts().copy(run->counts.data(), run->counts.size() - 1);
   });
   EXPECT_EQ(status, 0);
@@ -79,7 +79,7 @@ const CleanRun& clean_run() {
 }
 
 /// What a failed call would have released stays with the kernel, whatever the driver does.
-enum class Leak { forbidden, unavoidable };
+enum class Leak { forbidden, unavoidable, debugger };
 
 /// The failure is either thrown as an Error or worked around, with right results. Afterwards the
 /// process can do it all again, and holds no more than if nothing had failed.
@@ -92,9 +92,12 @@ void survive(const std::string& failure, const CleanRun& clean, Leak leak) {
       EXPECT_EQ(count_of("injected_failures"), 1) << error.what();
     }
     control("fail_ioctl 0\nfail_mmap 0");
+    // While the debugger cannot be detached, it cannot be attached again either.
+    if (leak == Leak::debugger) return;
     use_everything();
     if (leak == Leak::forbidden) {
-      EXPECT_EQ(held_resources(), clean.held.data());
+      // libhsakmt does without its page of registers if mapping that fails.
+      EXPECT_THAT(held_resources(), testing::Pointwise(testing::Le(), clean.held));
     }
   });
   EXPECT_EQ(status, 0) << "after " << failure;
@@ -113,7 +116,9 @@ TEST(EachCall, AnyIoctlMayFail) {
     const unsigned long command = std::stoul(name.substr(name.find('_') + 1));
     const Leak leak = std::ranges::count(releases, command) ? Leak::unavoidable : Leak::forbidden;
     for (std::uint64_t nth = 1; nth <= calls; ++nth, ++cases) {
-      survive(fmt::format("fail_ioctl {} {} {}", nth, ENOMEM, command), clean, leak);
+      const bool detaches = command == abi::DebugTrap::number && nth == calls;
+      survive(fmt::format("fail_ioctl {} {} {}", nth, ENOMEM, command), clean,
+              detaches ? Leak::debugger : leak);
     }
   }
   EXPECT_GT(cases, 100);
@@ -131,7 +136,7 @@ TEST(EachCall, AnyMappingMayFail) {
 
 PROCESS_TEST(Interruptions, AreRetried) {
   use_everything();
-  const std::string held = held_resources();
+  const Held held = held_resources();
   control("interrupt_ioctls 2");
   use_everything();
   EXPECT_GT(count_of("injected_failures"), 50);

@@ -38,7 +38,7 @@ std::vector<std::shared_ptr<void>> start_work(bw::Protocol protocol, std::span<u
 
 void destroy_in_every_order(std::size_t stride) {
   start_work(bw::Protocol::pm4, *std::make_unique<std::array<unsigned, items>>());
-  const std::string held = held_resources();
+  const Held held = held_resources();
   std::array<std::size_t, 6> order{};
   std::iota(order.begin(), order.end(), 0);
   std::size_t number = 0;
@@ -74,7 +74,7 @@ PROCESS_TEST(Handles, AFenceOutlivesEverythingElse) {
 
 PROCESS_TEST(Handles, QueuesThatWaitForEachOtherStillGo) {
   bw::Device::open();
-  const std::string held = held_resources();
+  const Held held = held_resources();
   {
     const Bench bench;
     bw::Queue first = bench.gpu.queue(bw::Protocol::pm4);
@@ -172,7 +172,7 @@ struct BusyQueue {
 
 void lose_gpu_to_a_reset(bw::Protocol protocol) {
   bw::Device::open();
-  const std::string held = held_resources();
+  const Held held = held_resources();
   {
     BusyQueue busy(protocol);
     bw::Queue idle = busy.bench.gpu.queue(protocol);

@@ -82,7 +82,7 @@ void add_at_random(const Bench& shared, SharedFence& newest, unsigned seed) {
 
 PROCESS_TEST(Threads, ShareBuffersModulesAndFencesUnderEviction) {
   bw::Device::open();
-  const std::string held = held_resources();
+  const Held held = held_resources();
   control("evict_every_us 2000\ninterrupt_ioctls 20");
   {
     const Bench shared;
@@ -172,7 +172,7 @@ void launch_with_flat_memory(bw::Protocol protocol, unsigned launches) {
   };
 
   run_rounds(launches / 10);
-  const std::string held = held_resources();
+  const Held held = held_resources();
   const std::int64_t heap = heap_kib();
   const std::int64_t resident = resident_kib();
   run_rounds(launches - launches / 10);
@@ -208,10 +208,10 @@ PROCESS_TEST(Counters, WorkNumbersCrossTwoToThe32) {
     for (int round = 0; round < 25; ++round) {
       for (int launch = 0; launch < 4; ++launch) {
         // The ones are dropped at once, and must last until their launch has run.
-        bw::detail::store_arguments(
-            queue.begin_launch(bw::queue::LoadedKernel::of(signature), one_wave), signature, sums,
-            make_ones(bench.gpu), 1);
-        queue.writer->end_launch();
+        const auto ones = make_ones(bench.gpu);
+        auto& next = queue.prepare_launch(bw::queue::LoadedKernel::of(signature), one_wave);
+        bw::detail::store_arguments(next.arguments, signature, sums, ones, 1);
+        next.send(next);
       }
       queue.after(queue.timestamp());
     }

@@ -26,15 +26,17 @@ inline constexpr std::array protocols{bw::Protocol::pm4, bw::Protocol::aql};
 inline constexpr std::size_t items = 32;
 inline constexpr bw::Launch one_wave{.items = items};
 
-/// All that the kernel holds for this process.
-inline std::string held_resources() {
+/// All that the kernel holds for this process: allocations, queues, events, bytes of VRAM and of
+/// GTT, and descriptors.
+using Held = std::array<std::uint64_t, 6>;
+
+inline Held held_resources() {
   const std::string all = counts();
-  std::string held;
-  for (const std::string name : {"allocations", "queues", "events", "vram_bytes", "gtt_bytes"}) {
-    held += name + " " + std::to_string(number_after(all, name)) + ", ";
-  }
   const std::filesystem::directory_iterator descriptors("/proc/self/fd");
-  return held + "descriptors " + std::to_string(std::distance(descriptors, {}));
+  return {
+      number_after(all, "allocations"), number_after(all, "queues"),
+      number_after(all, "events"),      number_after(all, "vram_bytes"),
+      number_after(all, "gtt_bytes"),   static_cast<std::uint64_t>(std::distance(descriptors, {}))};
 }
 
 inline bw::Buffer<unsigned> make_ones(const bw::Device& gpu) {

@@ -25,12 +25,12 @@ BW_KERNEL void reverse_in_dynamic_lds(uint32_t* values) {
   values[bw_global_id(0)] = shared[bw_group_size(0) - 1 - bw_local_id(0)];
 }
 
-#define SUM_IN_SCRATCH(name, count)                             \
-  BW_KERNEL void name(uint32_t* to) {                           \
-    volatile uint32_t values[count];                            \
-    const uint32_t id = bw_global_id(0);                        \
-    for (uint32_t i = 0; i < (count); ++i) values[i] = id + i;  \
-    for (uint32_t i = 0; i < (count); ++i) to[id] += values[i]; \
+#define SUM_IN_SCRATCH(name, count)                                                 \
+  BW_KERNEL void name(uint32_t* to) {                                               \
+    volatile uint32_t values[count];                                                \
+    const uint32_t id = bw_global_id(0);                                            \
+    _Pragma("nounroll") for (uint32_t i = 0; i < (count); ++i) values[i] = id + i;  \
+    _Pragma("nounroll") for (uint32_t i = 0; i < (count); ++i) to[id] += values[i]; \
   }
 SUM_IN_SCRATCH(sum_16_in_scratch, 16)
 SUM_IN_SCRATCH(sum_200_in_scratch, 200)

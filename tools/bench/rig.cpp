@@ -76,7 +76,11 @@ void Rig::submit() {
 void Rig::warm_up(std::uint64_t samples) {
   // A plan has arguments of its own, and takes little of the ring.
   const std::uint64_t slots = plan_ ? 0 : queue_.inspect().ring_bytes / sizeof(aql::Packet);
-  while (launched() < slots) submit();
+  while (launched() < slots) {
+    submit();
+    // The next sample's launches have the same counters, and must not overlap these.
+    if (case_.test->order == Order::any) queue_.wait(patience);
+  }
   queue_.wait(patience);
   for (std::uint64_t index = 0; index < samples; ++index) sample();
 }

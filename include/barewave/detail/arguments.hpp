@@ -25,6 +25,7 @@ inline constexpr std::uint64_t first_device_tag = std::uint64_t{1} << 32;
 
 /// The part of a loaded kernel that the inline code reads.
 struct Signature {
+  std::uint64_t id = 0;
   const Parameter* parameters = nullptr;
   std::size_t count = 0;
 };

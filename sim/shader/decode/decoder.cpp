@@ -95,10 +95,12 @@ void finish(Decoder& decoder, Instruction& instruction) {
       bind_to_vector_unit(part);
       note_registers(part, instruction);
     }
-    instruction.execute = execute_parts;
+    instruction.execute = handler_for_parts(instruction);
+    instruction.is_straight = std::ranges::all_of(instruction.parts, &Instruction::is_straight);
     return;
   }
   const Semantics& semantics = instruction.semantics();
+  instruction.is_straight = instruction.execute == do_nothing;
   if (semantics.kernels[0] != nullptr) bind_to_vector_unit(instruction);
   if (semantics.adjust != nullptr && !semantics.adjust(instruction, decoder.target)) {
     decoder.reject();

@@ -82,6 +82,8 @@ struct Instruction {
   u8 size = 0;
   Unit unit = Unit::other;
   u16 vgprs_needed = 0;
+  // It cannot stop the wave, branch, wait, change a mode, or look at the PC or the clock.
+  bool is_straight = false;
 
   LaneKernel kernel = nullptr;
   bool modifies_sources = false;

@@ -120,6 +120,8 @@ struct Semantics {
   Unit unit = Unit::other;  // Where the encoding does not tell.
 
   std::array<LaneKernel, host_isa_count> kernels{};
+  // The kernels again, as whole handlers for an instruction with no modifiers.
+  std::array<Handler, host_isa_count> plain_handlers{};
   LaneKernel saturating_kernel = nullptr;  // For integer results with the clamp bit.
   bool computes_every_lane = false;        // Inactive ones too.
   bool uses_float_mode = false;

@@ -97,6 +97,7 @@ void define_data_share(Table& table);
 void define_flat(Table& table);
 void define_buffer(Table& table);
 
+inline void do_nothing(Context& /*context*/, const Instruction& /*instruction*/) {}
 void refuse(Context& context, const Instruction& instruction);
 
 // Executing such an instruction stops the wave, with its name and this reason.

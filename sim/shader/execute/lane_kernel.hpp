@@ -5,9 +5,11 @@
 #include <limits>
 #include <utility>
 
+#include "shader/execute/context.hpp"
 #include "shader/execute/host_isa.hpp"
 #include "shader/execute/operation.hpp"
 #include "shader/execute/rows.hpp"
+#include "shader/execute/vector_unit.hpp"
 
 namespace sim::shader {
 
@@ -34,6 +36,8 @@ constexpr T saturate(i64 value) {
 
 namespace lane_kernel {
 
+using LaneFlags = Row;  // All ones in the lanes whose bit of the mask result is set.
+
 template <class T, size_t Source>
 T load(const LaneInputs& in, unsigned lane) {
   if constexpr (std::is_same_v<T, Bit>) {
@@ -49,29 +53,32 @@ T load(const LaneInputs& in, unsigned lane) {
   }
 }
 
-// Each `store` returns the lane's contribution to the mask result.
-template <bool Saturating, class T>
-u32 store(T value, LaneResults& out, unsigned lane) {
+template <class T>
+void store_value(T value, LaneResults& out, unsigned lane) {
   out.low[lane] = static_cast<u32>(to_bits(value));
   if constexpr (sizeof(T) == 8) out.high[lane] = high_word(to_bits(value));
-  return 0;
+}
+
+template <bool Saturating, class T>
+void store(T value, LaneResults& out, LaneFlags& /*flags*/, unsigned lane) {
+  store_value(value, out, lane);
 }
 
 template <bool Saturating>
-u32 store(Bit result, LaneResults& /*out*/, unsigned lane) {
-  return lane_bit[lane] & (0U - result.set);
+void store(Bit result, LaneResults& /*out*/, LaneFlags& flags, unsigned lane) {
+  flags[lane] = 0U - result.set;
 }
 
 template <bool Saturating, class T>
-u32 store(Exact<T> result, LaneResults& out, unsigned lane) {
-  return store<false>(Saturating ? saturate<T>(result.value) : static_cast<T>(result.value), out,
-                      lane);
+void store(Exact<T> result, LaneResults& out, LaneFlags& flags, unsigned lane) {
+  store<false>(Saturating ? saturate<T>(result.value) : static_cast<T>(result.value), out, flags,
+               lane);
 }
 
 template <bool Saturating, class T>
-u32 store(WithBit<T> result, LaneResults& out, unsigned lane) {
-  store<Saturating>(result.value, out, lane);
-  return store<false>(Bit{result.set}, out, lane);
+void store(WithBit<T> result, LaneResults& out, LaneFlags& flags, unsigned lane) {
+  store<Saturating>(result.value, out, flags, lane);
+  store<false>(Bit{result.set}, out, flags, lane);
 }
 
 template <class T>
@@ -81,32 +88,56 @@ inline constexpr bool can_saturate<Exact<T>> = true;
 template <class T>
 inline constexpr bool can_saturate<WithBit<T>> = can_saturate<T>;
 
+// Points `in` at a source that has no modifiers. A scalar is spread over `copy` first.
+template <class T, size_t Source>
+void fetch(Context& context, const Instruction& instruction, LaneInputs& in, LaneResults& copy) {
+  if constexpr (std::is_same_v<T, Bit>) {
+    in.mask = low_word(context.read(instruction.source[Source]));
+  } else if constexpr (std::is_same_v<T, LaneId>) {
+    in.first_lane = 0;
+  } else if constexpr (std::is_same_v<T, Parameter>) {
+    in.parameter = instruction.parameter;
+  } else if (const Operand& source = instruction.source[Source]; source.is_vgpr()) {
+    in.low[Source] = context.wave.vgpr[source.index].data();
+    in.high[Source] = in.low[Source] + max_lanes;
+  } else {
+    const u64 value = context.read(source);
+    fill_row(copy.low.data(), low_word(value));
+    if (sizeof(T) == 8) fill_row(copy.high.data(), high_word(value));
+    in.low[Source] = copy.low.data();
+    in.high[Source] = copy.high.data();
+  }
+}
+
 template <auto Function, class Signature = decltype(+Function)>
 struct Loops;
 
 template <auto Function, class Result, class... Sources>
 struct Loops<Function, Result (*)(Sources...)> {
+  static constexpr bool has_mask = signature_of(Function).mask_result;
+
   template <bool Saturating, size_t... Index>
-  static u32 one_lane(const LaneInputs& in, LaneResults& out, unsigned lane,
-                      std::index_sequence<Index...> /*sources*/) {
-    return store<Saturating>(Function(load<Sources, Index>(in, lane)...), out, lane);
+  static void one_lane(const LaneInputs& in, LaneResults& out, LaneFlags& flags, unsigned lane,
+                       std::index_sequence<Index...> /*sources*/) {
+    store<Saturating>(Function(load<Sources, Index>(in, lane)...), out, flags, lane);
   }
 
   template <bool Saturating>
   static u32 active_lanes(const LaneInputs& in, LaneResults* out) {
-    u32 mask = 0;
+    LaneFlags flags{};
     for (unsigned lane : SetBits(in.active)) {
-      mask |= one_lane<Saturating>(in, *out, lane, std::index_sequence_for<Sources...>{});
+      one_lane<Saturating>(in, *out, flags, lane, std::index_sequence_for<Sources...>{});
     }
-    return mask;
+    return has_mask ? mask_of(flags) : 0;
   }
 
   static u32 every_lane(const LaneInputs& in, LaneResults* __restrict out) {
-    u32 mask = 0;
+    LaneFlags flags;
     for (unsigned lane = 0; lane < row_lanes; ++lane) {
-      mask |= one_lane<false>(in, *out, lane, std::index_sequence_for<Sources...>{});
+      one_lane<false>(in, *out, flags, lane, std::index_sequence_for<Sources...>{});
     }
-    return mask;
+    if constexpr (has_mask) return mask_of(flags);
+    return 0;
   }
   SHADER_FOR_BASELINE static u32 baseline(const LaneInputs& in, LaneResults* __restrict out) {
     return every_lane(in, out);
@@ -118,12 +149,38 @@ struct Loops<Function, Result (*)(Sources...)> {
     return every_lane(in, out);
   }
 
+  // Most instructions find every lane of a wave32 active, and need nothing but the loop.
+  static void plain(Context& context, const Instruction& instruction) {
+    constexpr Semantics signature = signature_of(Function);
+    Wave& wave = context.wave;
+    if (wave.exec() != whole_row || (signature.uses_float_mode && !has_ordinary_floats(wave)))
+        [[unlikely]] {
+      return vector_unit()(context, instruction);
+    }
+    LaneInputs in;
+    std::array<LaneResults, sizeof...(Sources)> copies;
+    [&]<size_t... Index>(std::index_sequence<Index...>) {
+      (fetch<Sources, Index>(context, instruction, in, copies[Index]), ...);
+    }(std::index_sequence_for<Sources...>{});
+
+    LaneResults out;
+    const u32 mask = every_lane(in, &out);
+    if constexpr (signature.result != Type::none) {
+      VectorRegister* const result = &wave.vgpr[instruction.result.index];
+      copy_row(result[0].data(), out.low.data());
+      if (is_wide(signature.result)) copy_row(result[1].data(), out.high.data());
+    }
+    if (has_mask) context.write(instruction.mask_result, mask);
+  }
+
   template <bool Vectorised>
   static constexpr Semantics semantics() {
     Semantics semantics = signature_of(Function);
     semantics.computes_every_lane = Vectorised;
     if constexpr (Vectorised) {
       semantics.kernels = {baseline, avx2, avx512};
+      using Plain = HandlerVersions<plain>;
+      semantics.plain_handlers = {Plain::baseline, Plain::avx2, Plain::avx512};
     } else {
       semantics.kernels.fill(active_lanes<false>);
     }

@@ -85,6 +85,24 @@ inline void repeat_lanes(LaneBytes& bytes, u32 repeats, unsigned size) {
   std::memcpy(bytes.data(), values.data(), sizeof(values));
 }
 
+// Loads a dword for each lane of a whole row, if all of them lie in one window.
+inline bool gather(Port& port, const Addresses& addresses, u32* __restrict to) {
+  const Window window = port.window(addresses[0]);
+  if (window.bytes == 0) return false;
+  u64 outside = 0;
+  for (unsigned lane = 0; lane < row_lanes; ++lane) {
+    const u64 offset = addresses[lane] - window.address;
+    outside |= offset | (window.bytes - sizeof(u32) - offset);
+  }
+  if (outside >> 63 != 0) return false;
+  const u64 to_host = reinterpret_cast<std::uintptr_t>(window.host) - window.address;
+#pragma GCC unroll 32
+  for (unsigned lane = 0; lane < row_lanes; ++lane) {
+    std::memcpy(&to[lane], reinterpret_cast<const void*>(addresses[lane] + to_host), sizeof(u32));
+  }
+  return true;
+}
+
 // Loads or stores `size` bytes a lane, with neighbours merged. False if it stopped the wave.
 inline bool transfer(Context& context, const Instruction& instruction, const Addresses& addresses,
                      u32 active, unsigned size, LaneBytes& bytes) {
@@ -122,6 +140,10 @@ inline void access_memory(Context& context, const Instruction& instruction,
   if (access.kind == MemoryAccess::Kind::atomic)
     return access_atomically(context, instruction, addresses, row);
   const bool loading = access.kind == MemoryAccess::Kind::load;
+  if (loading && !context.strict && access.bytes == 4 && row.active == whole_row &&
+      gather(context.port, addresses, row.in(context.wave, instruction.result.index))) {
+    return;
+  }
   LaneBytes bytes;
   if (!loading) pack(context.wave, access, instruction.source[slot::data].index, row, bytes);
   if (!transfer(context, instruction, addresses, row.active, access.bytes, bytes)) return;

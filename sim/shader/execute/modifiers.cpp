@@ -22,7 +22,7 @@ void change_values(LaneResults& values, u32 lanes, Change change) {
   for (unsigned lane : SetBits(lanes)) {
     const u64 word =
         sizeof(T) == 8 ? join_words(values.low[lane], values.high[lane]) : values.low[lane];
-    lane_kernel::store<false>(change(from_bits<T>(word)), values, lane);
+    lane_kernel::store_value(change(from_bits<T>(word)), values, lane);
   }
 }
 

@@ -13,8 +13,6 @@ u32 field(const Instruction& instruction, unsigned high, unsigned low) {
 }
 
 // Timing hints and tracing have nothing to act on.
-void do_nothing(Context& /*context*/, const Instruction& /*instruction*/) {}
-
 void branch(Context& context, const Instruction& instruction) {
   context.next_pc += static_cast<u64>(i64{instruction.immediate} * 4);
 }

@@ -5,9 +5,6 @@
 namespace sim::shader {
 namespace {
 
-// Round to nearest and keep denormals: what compilers ask for, and what the host does unasked.
-constexpr u8 ordinary_float_mode = 0xF0;
-
 u32 field_of(const Operand& result) {
   if (result.type == Type::b8) return 0xFFU << result.shift;
   return is_narrow(result.type) ? 0xFFFFU << result.shift : ~0U;
@@ -21,8 +18,7 @@ bool is_modified(const Operand& source) {
 bool needs_float_mode(const Wave& wave, const Instruction& instruction) {
   const Semantics& semantics = instruction.semantics();
   if (!semantics.uses_float_mode) return false;
-  return wave.mode.float_mode != ordinary_float_mode || semantics.denormals == Denormals::flushed ||
-         (!wave.mode.ieee && wave.generation != Generation::gfx12);
+  return !has_ordinary_floats(wave) || semantics.denormals == Denormals::flushed;
 }
 
 void apply_modifiers(const Operand& source, LaneResults& values) {
@@ -164,34 +160,30 @@ void execute_lanes(Context& context, const Instruction& instruction) {
   if (instruction.mask_result.present()) context.write(instruction.mask_result, mask);
 }
 
+// Whether the decoder has already settled all that a Pass would work out.
+bool is_plain(const Instruction& instruction) {
+  const Semantics& semantics = instruction.semantics();
+  const Operand& result = instruction.result;
+  return semantics.computes_every_lane && !instruction.modifies_sources && !instruction.clamp &&
+         instruction.output_scale == OutputScale::none && !is_scalar(instruction) &&
+         semantics.denormals != Denormals::flushed && semantics.adjust == nullptr &&
+         (semantics.result == Type::none || (result.is_vgpr() && !is_narrow(result.type))) &&
+         !instruction.source[3].present();
+}
+
 bool reads_result_of(const Instruction& reader, const Instruction& writer) {
   return std::ranges::any_of(reader.source, [&writer](const Operand& source) {
     return source.is_vgpr() && source.index == writer.result.index;
   });
 }
 
-}  // namespace
-
-Handler vector_unit() { return HandlerVersions<execute_lanes>::best(); }
-
-void bind_to_vector_unit(Instruction& instruction) {
-  const Semantics& semantics = instruction.semantics();
-  const bool saturates = instruction.clamp && semantics.saturating_kernel != nullptr;
-  instruction.kernel = saturates ? semantics.saturating_kernel : for_this_host(semantics.kernels);
-  instruction.modifies_sources =
-      instruction.dpp || std::ranges::any_of(instruction.source, is_modified);
-  if (instruction.execute == nullptr) instruction.execute = vector_unit();
+void execute_in_turn(Context& context, const Instruction& instruction) {
+  for (const Instruction& part : instruction.parts) part.execute(context, part);
 }
 
-void execute_parts(Context& context, const Instruction& instruction) {
+void execute_at_once(Context& context, const Instruction& instruction) {
   const Instruction& first = instruction.parts[0];
   const Instruction& second = instruction.parts[1];
-  if (!reads_result_of(second, first)) {
-    first.execute(context, first);
-    second.execute(context, second);
-    return;
-  }
-
   // Hold the first result back until the second part has read the old value.
   VectorRegister& shared = context.wave.vgpr[first.result.index];
   VectorRegister held = shared;
@@ -202,6 +194,27 @@ void execute_parts(Context& context, const Instruction& instruction) {
   for (unsigned lane = 0; lane < max_lanes; ++lane) {
     shared[lane] = (shared[lane] & ~field) | (held[lane] & field);
   }
+}
+
+}  // namespace
+
+[[gnu::noinline]] Handler vector_unit() { return HandlerVersions<execute_lanes>::best(); }
+
+void bind_to_vector_unit(Instruction& instruction) {
+  const Semantics& semantics = instruction.semantics();
+  const bool saturates = instruction.clamp && semantics.saturating_kernel != nullptr;
+  instruction.kernel = saturates ? semantics.saturating_kernel : for_this_host(semantics.kernels);
+  instruction.modifies_sources =
+      instruction.dpp || std::ranges::any_of(instruction.source, is_modified);
+  if (instruction.execute != nullptr) return;
+  instruction.is_straight = semantics.adjust == nullptr;
+  instruction.execute =
+      is_plain(instruction) ? for_this_host(semantics.plain_handlers) : vector_unit();
+}
+
+Handler handler_for_parts(const Instruction& instruction) {
+  return reads_result_of(instruction.parts[1], instruction.parts[0]) ? execute_at_once
+                                                                     : execute_in_turn;
 }
 
 }  // namespace sim::shader

@@ -5,6 +5,11 @@
 
 namespace sim::shader {
 
+// Round to nearest and keep denormals: what compilers ask for, and what the host does unasked.
+inline bool has_ordinary_floats(const Wave& wave) {
+  return wave.mode.float_mode == 0xF0 && (wave.mode.ieee || wave.generation == Generation::gfx12);
+}
+
 // Chooses the kernel and, unless the instruction has its own, the handler.
 void bind_to_vector_unit(Instruction& instruction);
 
@@ -12,6 +17,6 @@ void bind_to_vector_unit(Instruction& instruction);
 Handler vector_unit();
 
 // The handler for VOPD and packed instructions.
-void execute_parts(Context& context, const Instruction& instruction);
+Handler handler_for_parts(const Instruction& instruction);
 
 }  // namespace sim::shader
