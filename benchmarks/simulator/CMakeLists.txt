@@ -1,4 +1,4 @@
-# How fast the simulated GPU is; see docs/simulator-speed.md.
+# How fast the simulated GPU is; see docs/simulator.md.
 
 find_package(benchmark REQUIRED)
 

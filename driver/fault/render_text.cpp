@@ -8,8 +8,8 @@
 #include <barewave/registers.hpp>
 
 #include "arch/bits.hpp"
+#include "arch/wave_state.hpp"
 #include "fault/render.hpp"
-#include "fault/wave_state.hpp"
 
 namespace barewave::fault {
 namespace {
@@ -86,7 +86,7 @@ std::string wave_text(const Wave& wave) {
 /// Such as " (division by zero)".
 std::string math_conditions(const Wave& wave) {
   std::string conditions;
-  std::uint32_t flags = trapped_math_flags(wave);
+  std::uint32_t flags = arch::trapped_math_flags(wave);
   for (const char* condition : {"invalid operation", "denormal input", "division by zero",
                                 "overflow", "underflow", "inexact", "integer division by zero"}) {
     if ((flags & 1) != 0) append(conditions, ", ", condition);

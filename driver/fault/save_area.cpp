@@ -26,7 +26,6 @@ constexpr std::size_t leading_packet_words = 2;
 constexpr Field is_event{30};
 constexpr Field is_state{31};
 constexpr Field state_vgpr_blocks{5, 0};
-constexpr Field state_has_whole_wgp{6};  // gfx12
 constexpr Field state_lds_blocks{17, 10};
 constexpr Field state_wave32{24};
 constexpr Field state_shared_vgpr_blocks{29, 26};
@@ -72,7 +71,7 @@ WaveLayout layout_of(Isa isa, std::uint32_t state_word, std::uint32_t wave_word)
   constexpr std::size_t lds_block_bytes = 512;
   constexpr std::size_t wgp_lds_bytes = 128 * 1024;
 
-  const bool has_whole_wgp = isa == Isa::gfx12 && state_has_whole_wgp.get(state_word);
+  const bool has_whole_wgp = arch::saves_whole_wgp(isa, state_word);
   const std::size_t lds_bytes =
       has_whole_wgp ? wgp_lds_bytes : state_lds_blocks.get(state_word) * lds_block_bytes;
   return {.lanes = state_wave32.get(state_word) ? 32U : 64U,
@@ -94,24 +93,20 @@ std::vector<std::uint32_t> read_dwords(Bytes bytes) {
   return dwords;
 }
 
-WaveState read_wave(Isa isa, const WaveLayout& layout, Bytes data) {
+arch::WaveState read_wave(Isa isa, const WaveLayout& layout, Bytes data) {
   const auto block = read<ScalarBlock>(data.subspan(layout.vgpr_bytes + layout.shared_vgpr_bytes));
-  WaveState wave{.pc = arch::join_dwords(block.pc_low, pc_high.get(block.pc_high)),
-                 .exec = arch::join_dwords(block.exec_low, block.exec_high),
-                 .lanes = layout.lanes,
-                 .mode = block.mode,
-                 .exception_flags = block.exception_flags,
-                 .ttmp = block.ttmp,
-                 .sgprs = {block.sgprs.begin(), block.sgprs.end()}};
-  if (isa == Isa::gfx11) {
-    wave.status = block.status_or_state_priv;
-  } else {
-    wave.status = block.gfx12_status;
-    wave.state_priv = block.status_or_state_priv;
-    wave.user_flags = block.gfx12_user_flags;
-    wave.trap_ctrl = block.gfx12_trap_ctrl;
-  }
-  if (!status_no_vgprs.get(wave.status)) wave.vgprs = read_dwords(data.first(layout.vgpr_bytes));
+  arch::WaveState wave{.pc = arch::join_dwords(block.pc_low, arch::pc_high.get(block.pc_high)),
+                       .exec = arch::join_dwords(block.exec_low, block.exec_high),
+                       .lanes = layout.lanes,
+                       .mode = block.mode,
+                       .exception_flags = block.exception_flags,
+                       .ttmp = block.ttmp,
+                       .sgprs = {block.sgprs.begin(), block.sgprs.end()}};
+  arch::set_saved_status(isa, wave,
+                         {block.status_or_state_priv, block.gfx12_user_flags, block.gfx12_trap_ctrl,
+                          block.gfx12_status});
+  if (!arch::status_no_vgprs.get(wave.status))
+    wave.vgprs = read_dwords(data.first(layout.vgpr_bytes));
   return wave;
 }
 
@@ -134,13 +129,13 @@ Header read_header(Bytes area) {
 
 }  // namespace
 
-std::vector<WaveState> read_save_area(Isa isa, Bytes area) {
+std::vector<arch::WaveState> read_save_area(Isa isa, Bytes area) {
   const Header header = read_header(area);
   const auto stack =
       read_dwords(area.subspan(header.control_stack_offset, header.control_stack_bytes));
   Bytes unread = area.first(header.wave_data_end).last(header.wave_data_bytes);
 
-  std::vector<WaveState> waves;
+  std::vector<arch::WaveState> waves;
   std::optional<std::uint32_t> state_word;
   for (std::size_t i = leading_packet_words; i < stack.size(); ++i) {
     const std::uint32_t word = stack[i];

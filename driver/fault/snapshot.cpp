@@ -6,9 +6,9 @@
 #include <tuple>
 #include <utility>
 
+#include "arch/wave_state.hpp"
 #include "fault/abort_sites.hpp"
 #include "fault/save_area.hpp"
-#include "fault/wave_state.hpp"
 
 namespace barewave::fault {
 namespace {
@@ -93,11 +93,11 @@ class Locator {
   std::map<std::string, std::vector<const LaunchInfo*>> started_;
 };
 
-std::vector<WaveState> saved_waves(const Snapshot& snapshot) {
+std::vector<arch::WaveState> saved_waves(const Snapshot& snapshot) {
   if (snapshot.save_area.empty()) return {};
   const arch::Isa isa = isa_of(snapshot);
-  std::vector<WaveState> waves = read_save_area(isa, snapshot.save_area);
-  for (WaveState& wave : waves) {
+  std::vector<arch::WaveState> waves = read_save_area(isa, snapshot.save_area);
+  for (arch::WaveState& wave : waves) {
     // A wave is saved only outside a trap, so a PC in the handler is its parking place.
     if (wave.pc - snapshot.handler_address < trap_handler_code(isa).size()) unpark(isa, wave);
   }
@@ -106,25 +106,25 @@ std::vector<WaveState> saved_waves(const Snapshot& snapshot) {
 
 /// A wave that trapped is usually in both sources. Its record has the registers as they were at the
 /// trap, and the save area adds the SGPRs and VGPRs.
-void add_records(const Snapshot& snapshot, std::vector<WaveState>& waves) {
+void add_records(const Snapshot& snapshot, std::vector<arch::WaveState>& waves) {
   const arch::Isa isa = isa_of(snapshot);
-  const auto key = [&](const WaveState& wave) {
-    const WaveIdentity identity = identify(isa, wave);
+  const auto key = [&](const arch::WaveState& wave) {
+    const arch::WaveIdentity identity = identify(isa, wave);
     return std::tuple(wave.trapped->hw_id1, wave.pc, identity.workgroup, identity.wave_in_group);
   };
-  std::map<decltype(key(WaveState{})), std::size_t> parked;
+  std::map<decltype(key(arch::WaveState{})), std::size_t> parked;
   for (std::size_t i = 0; i < waves.size(); ++i) {
     if (waves[i].trapped) parked[key(waves[i])] = i;
   }
 
   for (const TrapRecord& record : snapshot.trap_records) {
-    WaveState recorded = from_record(isa, record);
+    arch::WaveState recorded = from_record(isa, record);
     const auto match = parked.find(key(recorded));
     if (match == parked.end()) {
       waves.push_back(std::move(recorded));
       continue;
     }
-    WaveState& saved = waves[match->second];
+    arch::WaveState& saved = waves[match->second];
     recorded.sgprs = std::move(saved.sgprs);
     recorded.vgprs = std::move(saved.vgprs);
     saved = std::move(recorded);
@@ -132,16 +132,17 @@ void add_records(const Snapshot& snapshot, std::vector<WaveState>& waves) {
 }
 
 std::vector<Wave> place_waves(const Snapshot& snapshot, const Locator& locator,
-                              std::vector<WaveState> states) {
+                              std::vector<arch::WaveState> states) {
   const arch::Isa isa = isa_of(snapshot);
   const bool aborted = contains(decode_payload(snapshot.payload), Exception::wave_abort);
   add_records(snapshot, states);
 
   std::vector<Wave> waves;
-  for (WaveState& state : states) {
+  for (arch::WaveState& state : states) {
     const LaunchInfo* launch = locator.launch_of(state.pc, identify(isa, state).ring_slot);
     // LLVM's own abort sequence for gfx110x ends in a fatal halt, a little past the trap.
-    const bool halted_itself = aborted && !state.trapped && status_fatal_halt.get(state.status);
+    const bool halted_itself =
+        aborted && !state.trapped && arch::status_fatal_halt.get(state.status);
 
     Wave& wave = waves.emplace_back(interpret(isa, std::move(state)));
     wave.location = locator.locate(wave.pc);
@@ -170,7 +171,7 @@ QueueReport common_report(const Snapshot& snapshot, const Locator& locator) {
   }
   for (Assertion& assertion : report.assertions) assertion.location = locator.locate(assertion.pc);
 
-  std::vector<WaveState> saved;
+  std::vector<arch::WaveState> saved;
   try {
     saved = saved_waves(snapshot);
   } catch (const Error& error) {

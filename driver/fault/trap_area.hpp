@@ -14,7 +14,7 @@
 #include <span>
 #include <vector>
 
-#include "arch/target.hpp"
+#include "arch/wave_state.hpp"
 
 namespace barewave::fault {
 
@@ -22,20 +22,7 @@ namespace barewave::fault {
 /// starts at its first byte, which must be aligned to 256.
 std::span<const std::byte> trap_handler_code(arch::Isa isa);
 
-/// What one wave stored on its way through the handler.
-struct TrapRecord {
-  std::uint32_t tag;
-  std::uint32_t pc_low;
-  std::uint32_t cause;  ///< The PC's upper bits, the trap id and the exceptions.
-  std::uint32_t exec_low;
-  std::uint32_t exec_high;
-  std::uint32_t hw_id1;
-  std::uint32_t hw_id2;
-  /// gfx11: STATUS, MODE, TRAPSTS, IB_STS2, ttmp6 and ttmp8 to ttmp11.
-  /// gfx12: STATUS, MODE, STATE_PRIV, EXCP_FLAG_PRIV, EXCP_FLAG_USER, TRAP_CTRL and ttmp7 to ttmp9.
-  std::array<std::uint32_t, 9> state;
-};
-static_assert(sizeof(TrapRecord) == 64);
+using arch::TrapRecord;
 
 /// Place one at the start of zeroed, uncached system memory, and give that address as the TMA.
 struct TrapArea {

@@ -12,7 +12,9 @@ inline constexpr std::size_t cache_line_bytes = 64;
 
 /// The fence before a doorbell waits for every store that missed the cache, so each launch asks for
 /// the next one's lines. Compilers give only a read prefetch unless they are told the CPU.
-inline void prefetch_for_writing(const void* line) { asm("prefetchw %a0" : : "p"(line)); }
+inline void prefetch_for_writing(const void* line) {
+  asm volatile("prefetchw %0" : : "m"(*static_cast<const char*>(line)));
+}
 
 /// A memcpy in pieces of 32 bytes, where compilers would choose 16.
 template <std::size_t Bytes>

@@ -12,7 +12,7 @@
 #include <unordered_map>
 
 #include "check/origin.hpp"
-#include "memory/pages.hpp"
+#include "machine/pages.hpp"
 
 namespace sim {
 

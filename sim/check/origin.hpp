@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "memory/bits.hpp"
+#include "machine/bits.hpp"
 
 namespace sim {
 

@@ -4,7 +4,7 @@
 #include <array>
 #include <cstddef>
 
-#include "memory/bits.hpp"
+#include "machine/bits.hpp"
 
 namespace sim::aql {
 

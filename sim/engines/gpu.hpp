@@ -14,8 +14,8 @@
 #include <span>
 #include <vector>
 
+#include "machine/mapping.hpp"
 #include "machine/profile.hpp"
-#include "memory/mapping.hpp"
 
 namespace sim {
 

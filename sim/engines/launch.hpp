@@ -3,8 +3,8 @@
 
 #include <array>
 
+#include "machine/bits.hpp"
 #include "machine/profile.hpp"
-#include "memory/bits.hpp"
 
 namespace sim {
 

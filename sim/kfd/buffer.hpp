@@ -7,7 +7,7 @@
 
 #include "file.hpp"
 #include "machine/card.hpp"
-#include "memory/mapping.hpp"
+#include "machine/mapping.hpp"
 
 namespace sim::kfd {
 

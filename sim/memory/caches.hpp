@@ -13,7 +13,7 @@
 #include <vector>
 
 #include "check/origin.hpp"
-#include "memory/pages.hpp"
+#include "machine/pages.hpp"
 
 namespace sim {
 

@@ -1,6 +1,6 @@
 #include "memory/host.hpp"
 
-#include "memory/pages.hpp"
+#include "machine/pages.hpp"
 
 namespace sim::host {
 namespace {

@@ -4,7 +4,7 @@
 #include <atomic>
 #include <cstring>
 
-#include "memory/bits.hpp"
+#include "machine/bits.hpp"
 
 namespace sim::host {
 

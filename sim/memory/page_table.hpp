@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "memory/pages.hpp"
+#include "machine/pages.hpp"
 
 namespace sim {
 

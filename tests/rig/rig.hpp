@@ -11,7 +11,7 @@
 #include <vector>
 
 #include "engines/gpu.hpp"
-#include "memory/bits.hpp"
+#include "machine/bits.hpp"
 
 namespace rig {
 

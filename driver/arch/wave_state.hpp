@@ -9,9 +9,23 @@
 #include <barewave/fault.hpp>
 
 #include "arch/target.hpp"
-#include "fault/trap_area.hpp"
 
-namespace barewave::fault {
+namespace barewave::arch {
+
+/// What one wave stored on its way through the handler.
+struct TrapRecord {
+  std::uint32_t tag;
+  std::uint32_t pc_low;
+  std::uint32_t cause;  ///< The PC's upper bits, the trap id and the exceptions.
+  std::uint32_t exec_low;
+  std::uint32_t exec_high;
+  std::uint32_t hw_id1;
+  std::uint32_t hw_id2;
+  /// gfx11: STATUS, MODE, TRAPSTS, IB_STS2, ttmp6 and ttmp8 to ttmp11.
+  /// gfx12: STATUS, MODE, STATE_PRIV, EXCP_FLAG_PRIV, EXCP_FLAG_USER, TRAP_CTRL and ttmp7 to ttmp9.
+  std::array<std::uint32_t, 9> state;
+};
+static_assert(sizeof(TrapRecord) == 64);
 
 /// What only the trap handler knows.
 struct Trapped {
@@ -37,16 +51,28 @@ struct WaveState {
 };
 
 /// Fields of STATUS that both generations share.
-inline constexpr arch::Field status_fatal_halt{23};
-inline constexpr arch::Field status_no_vgprs{24};
+inline constexpr Field status_fatal_halt{23};
+inline constexpr Field status_no_vgprs{24};
 
 /// The PC's upper bits, in a register that holds other things above them.
-inline constexpr arch::Field pc_high{15, 0};
+inline constexpr Field pc_high{15, 0};
 
-WaveState from_record(arch::Isa isa, const TrapRecord& record);
+WaveState from_record(Isa isa, const TrapRecord& record);
+
+/// The words of a saved wave whose meaning depends on the generation. gfx11 has only the first.
+struct SavedStatus {
+  std::uint32_t status_or_state_priv;
+  std::uint32_t user_flags;
+  std::uint32_t trap_ctrl;
+  std::uint32_t status;
+};
+void set_saved_status(Isa isa, WaveState& wave, const SavedStatus& saved);
+
+/// Whether a control stack's state word says that all of a WGP's LDS was saved.
+bool saves_whole_wgp(Isa isa, std::uint32_t state_word);
 
 /// Gives a wave that the handler parked its own PC back, and what the handler found.
-void unpark(arch::Isa isa, WaveState& wave);
+void unpark(Isa isa, WaveState& wave);
 
 /// Which wave of which dispatch this is, as the hardware wrote it into the trap temporaries.
 struct WaveIdentity {
@@ -55,12 +81,12 @@ struct WaveIdentity {
   std::uint32_t ring_slot = 0;  ///< Of its dispatch packet; meaningless on a PM4 queue.
 };
 
-WaveIdentity identify(arch::Isa isa, const WaveState& wave);
+WaveIdentity identify(Isa isa, const WaveState& wave);
 
 /// Everything but the location and the launch, which the registers alone do not tell.
-Wave interpret(arch::Isa isa, WaveState state);
+Wave interpret(Isa isa, WaveState state);
 
 /// The conditions that a wave both met and traps on, as the bits of `MathTraps`.
 std::uint32_t trapped_math_flags(const Wave& wave);
 
-}  // namespace barewave::fault
+}  // namespace barewave::arch

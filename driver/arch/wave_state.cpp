@@ -1,13 +1,10 @@
-#include "fault/wave_state.hpp"
+#include "arch/wave_state.hpp"
 
 #include <algorithm>
 #include <utility>
 
-namespace barewave::fault {
+namespace barewave::arch {
 namespace {
-
-using arch::Field;
-using arch::Isa;
 
 // The handler's cause word.
 constexpr Field cause_trap_id{23, 16};
@@ -82,8 +79,8 @@ std::vector<WaveRegister> named_registers(Isa isa, const WaveState& wave) {
 
 WaveState from_record(Isa isa, const TrapRecord& record) {
   const auto& state = record.state;
-  WaveState wave{.pc = arch::join_dwords(record.pc_low, pc_high.get(record.cause)),
-                 .exec = arch::join_dwords(record.exec_low, record.exec_high),
+  WaveState wave{.pc = join_dwords(record.pc_low, pc_high.get(record.cause)),
+                 .exec = join_dwords(record.exec_low, record.exec_high),
                  .status = state[0],
                  .mode = state[1],
                  .trapped = Trapped{record.cause, record.hw_id1, record.hw_id2}};
@@ -105,10 +102,25 @@ WaveState from_record(Isa isa, const TrapRecord& record) {
   return wave;
 }
 
+void set_saved_status(Isa isa, WaveState& wave, const SavedStatus& saved) {
+  if (isa == Isa::gfx11) {
+    wave.status = saved.status_or_state_priv;
+    return;
+  }
+  wave.status = saved.status;
+  wave.state_priv = saved.status_or_state_priv;
+  wave.user_flags = saved.user_flags;
+  wave.trap_ctrl = saved.trap_ctrl;
+}
+
+bool saves_whole_wgp(Isa isa, std::uint32_t state_word) {
+  return isa == Isa::gfx12 && Field{6}.get(state_word) != 0;
+}
+
 void unpark(Isa isa, WaveState& wave) {
   const std::uint32_t pc_low = wave.ttmp[isa == Isa::gfx11 ? 7 : 10];
   wave.trapped = Trapped{.cause = wave.ttmp[13], .hw_id1 = wave.ttmp[4], .hw_id2 = wave.ttmp[5]};
-  wave.pc = arch::join_dwords(pc_low, pc_high.get(wave.trapped->cause));
+  wave.pc = join_dwords(pc_low, pc_high.get(wave.trapped->cause));
 }
 
 WaveIdentity identify(Isa isa, const WaveState& wave) {
@@ -131,7 +143,7 @@ Wave interpret(Isa isa, WaveState state) {
             .workgroup = identity.workgroup,
             .wave_in_group = identity.wave_in_group,
             .lanes = state.lanes,
-            .exec = state.lanes == 64 ? state.exec : arch::low_dword(state.exec),
+            .exec = state.lanes == 64 ? state.exec : low_dword(state.exec),
             .registers = named_registers(isa, state)};
   if (state.trapped) {
     wave.exceptions = decode_payload(cause_exceptions.get(state.trapped->cause));
@@ -156,4 +168,4 @@ std::uint32_t trapped_math_flags(const Wave& wave) {
          math_flags.get(value("SQ_WAVE_EXCP_FLAG_USER") & value("SQ_WAVE_TRAP_CTRL"));
 }
 
-}  // namespace barewave::fault
+}  // namespace barewave::arch

@@ -7,8 +7,8 @@
 #include <bit>
 #include <optional>
 
-#include "memory/bits.hpp"
-#include "memory/mapping.hpp"
+#include "machine/bits.hpp"
+#include "machine/mapping.hpp"
 
 namespace sim {
 
