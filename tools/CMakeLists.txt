@@ -8,7 +8,7 @@ target_compile_definitions(barewave_command PRIVATE
   BAREWAVE_VERSION="${PROJECT_VERSION}" BAREWAVE_BIN_TO_LIB="${BAREWAVE_BIN_TO_LIB}")
 
 # The command is optimised for its build time, except where it times launches, which are partly inline.
-target_compile_options(barewave_command PRIVATE $<$<CONFIG:Release>:-O1>)
+target_compile_options(barewave_command PRIVATE $<IF:$<CONFIG:Release>,-O1,-O0>)
 set_source_files_properties(bench/rig.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O2>)
 
 if(TARGET barewave_llvm)

@@ -1,5 +1,5 @@
 add_library(barewave_trap STATIC embed.cpp)
-target_include_directories(barewave_trap PRIVATE ../driver ${CMAKE_CURRENT_BINARY_DIR})
+target_include_directories(barewave_trap PRIVATE ../driver ../include ${CMAKE_CURRENT_BINARY_DIR})
 
 foreach(isa gfx11 gfx12)
   set(output ${CMAKE_CURRENT_BINARY_DIR}/${isa})

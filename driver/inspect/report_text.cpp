@@ -33,7 +33,7 @@ class Writer {
       last_line = std::max(last_line, finding.where.first_line);
     }
     several_gpus_ = gpus.size() > 1;
-    if (last_line != 0) margin_ += fmt::formatted_size("line {}  ", last_line);
+    if (last_line != 0) margin_ += fmt::format("line {}  ", last_line).size();
   }
 
   void opening(const Finding& finding) {

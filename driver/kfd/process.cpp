@@ -29,6 +29,8 @@ std::uint32_t start_thunk() {
       fail("libhsakmt could not open the GPUs ({}). One cause is that they are open already: {}",
            describe(status), other_runtime);
     }
+    // After a fork, newer releases keep the parent's snapshot, and would not set up the apertures.
+    if (opened_by != 0) hsaKmtReleaseSystemProperties();
     opened_by = getpid();
   }
   HsaSystemProperties system{};
@@ -98,8 +100,9 @@ Gpu::Gpu(Process& process, Node node) : process(process), node(std::move(node)) 
 void Gpu::flush_bar_writes(std::byte* last) const {
   _mm_sfence();
   if (hdp_flush_ != nullptr) {
-    *hdp_flush_ = 1;
-    static_cast<void>(static_cast<std::uint32_t>(*hdp_flush_));
+    // Any thread may flush, and std::atomic_ref takes no volatile.
+    __atomic_store_n(hdp_flush_, 1, __ATOMIC_RELAXED);
+    static_cast<void>(__atomic_load_n(hdp_flush_, __ATOMIC_RELAXED));
   }
   volatile std::byte* const byte = last;
   const std::byte value = *byte;

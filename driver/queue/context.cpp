@@ -68,7 +68,7 @@ std::shared_ptr<DeviceState> DeviceState::open(const device::Discovery& machine,
     return found == devices.states.end() || (state = found->second.lock()) != nullptr;
   });
   if (!state) {
-    state.reset(new DeviceState(candidate, machine.describe(index), traps), close_device);
+    state = {new DeviceState(candidate, machine.describe(index), traps), close_device};
     devices.states[key] = state;
   }
   lock.unlock();

@@ -19,13 +19,14 @@ inline void prefetch_for_writing(const void* line) {
 /// A memcpy in pieces of 32 bytes, where compilers would choose 16.
 template <std::size_t Bytes>
 [[gnu::always_inline]] inline void copy_wide(void* to, const void* from) {
+  constexpr std::size_t piece_bytes = 32;
   using Piece [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = char;
-  if constexpr (Bytes < sizeof(Piece)) {
+  if constexpr (Bytes < piece_bytes) {
     std::memcpy(to, from, Bytes);
   } else {
     *static_cast<Piece*>(to) = *static_cast<const Piece*>(from);
-    copy_wide<Bytes - sizeof(Piece)>(static_cast<Piece*>(to) + 1,
-                                     static_cast<const Piece*>(from) + 1);
+    copy_wide<Bytes - piece_bytes>(static_cast<Piece*>(to) + 1,
+                                   static_cast<const Piece*>(from) + 1);
   }
 }
 

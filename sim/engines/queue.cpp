@@ -147,7 +147,7 @@ void Queue::list_waves(std::vector<WaveSnapshot>& waves) {
         const shader::Wave& wave = resident.state;
         WaveSnapshot& snapshot =
             waves.emplace_back(WaveSnapshot{wave.pc, wave.exec(), wave.m0(), wave.hw_id1});
-        for (u8 id = 0; id < snapshot.registers.size(); ++id) {
+        for (std::size_t id = 0; id < snapshot.registers.size(); ++id) {
           snapshot.registers[id] = wave.read(static_cast<shader::HardwareRegister>(id));
         }
       }

@@ -254,6 +254,7 @@ void take_snapshot(DebugTrap::Snapshot& arguments, const std::vector<Source*>& s
 void snapshot_queues(Process& process, DebugTrap::Snapshot& arguments) {
   require(arguments.entry_bytes != 0, EINVAL);
   std::vector<Queue*> queues;
+  queues.reserve(process.queues.size());
   for (auto& [id, queue] : process.queues) queues.push_back(&queue);
   take_snapshot(arguments, queues);
 }
@@ -261,6 +262,7 @@ void snapshot_queues(Process& process, DebugTrap::Snapshot& arguments) {
 void snapshot_devices(Process& process, DebugTrap::Snapshot& arguments) {
   require(arguments.entries != 0, EINVAL);
   std::vector<Device*> devices;
+  devices.reserve(process.devices.size());
   for (Device& device : process.devices) devices.push_back(&device);
   take_snapshot(arguments, devices);
 }

@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <cstring>
 #include <vector>
 
@@ -42,9 +43,9 @@ std::vector<dirent> entries_of(const std::string& path) {
   kfd::require(node->type == S_IFDIR, ENOTDIR);
   std::vector<dirent> entries{entry(".", S_IFDIR), entry("..", S_IFDIR)};
   // Backwards, because sysfs promises no order and a reader must not count on one.
-  for (auto child = node->children.rbegin(); child != node->children.rend(); ++child) {
-    entries.push_back(entry(child->first, child->second->type));
-  }
+  std::for_each(node->children.rbegin(), node->children.rend(), [&](const auto& child) {
+    entries.push_back(entry(child.first, child.second->type));
+  });
   return entries;
 }
 

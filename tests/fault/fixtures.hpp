@@ -46,8 +46,8 @@ class SaveArea {
 
   /// VGPR dword n holds 0x10000 + n, and SGPR n holds 0x500 + n.
   SaveArea& add(const SavedWave& wave) {
-    std::vector<std::uint32_t> data;
-    for (std::uint32_t n = 0; n < wave.vgpr_dwords; ++n) data.push_back(0x10000 + n);
+    std::vector<std::uint32_t> data(wave.vgpr_dwords);
+    for (std::uint32_t n = 0; n < wave.vgpr_dwords; ++n) data[n] = 0x10000 + n;
     data.insert(data.end(), wave.shared_vgpr_dwords, 0xdddd'dddd);
     for (std::uint32_t n = 0; n < 128; ++n) data.push_back(0x500 + n);
     std::vector<std::uint32_t> hardware(32);

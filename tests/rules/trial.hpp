@@ -36,7 +36,8 @@ struct Trial {
 
   template <class T>
   T pick(T right, std::type_identity_t<T> wrong) const {
-    return mistaken ? wrong : right;
+    if (mistaken) right = std::move(wrong);
+    return right;
   }
 
   Launch fill(const Buffer& to, u32 value = 1) {

@@ -14,8 +14,8 @@ namespace stress {
 namespace {
 
 template <class Handle>
-std::shared_ptr<void> erased(Handle handle) {
-  return std::make_shared<Handle>(std::move(handle));
+std::shared_ptr<void> erased(Handle&& handle) {
+  return std::make_shared<std::decay_t<Handle>>(std::forward<Handle>(handle));
 }
 
 /// One of each kind of handle, with work in flight that adds 3 to `sums`.

@@ -11,7 +11,8 @@ namespace support {
 
 /// Passes if `action` throws a `Thrown` whose message holds every one of `words`.
 template <class Thrown = barewave::Error, class Action>
-testing::AssertionResult fails_with(std::initializer_list<std::string_view> words, Action action) {
+testing::AssertionResult fails_with(std::initializer_list<std::string_view> words,
+                                    const Action& action) {
   try {
     action();
   } catch (const Thrown& error) {

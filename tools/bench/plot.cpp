@@ -66,8 +66,8 @@ class Axis {
     constexpr double label_width = 62;
     std::vector<double> ticks;
     for (const double factor : {1., 2., 5., 3., 1.5, 7., 4., 2.5, 6., 8., 1.2}) {
-      for (double decade = 1e-3; decade * factor <= most_; decade *= 10) {
-        const double time = decade * factor;
+      for (int exponent = -3; factor * std::pow(10., exponent) <= most_; ++exponent) {
+        const double time = factor * std::pow(10., exponent);
         const auto is_near = [&](double tick) { return std::abs(x(tick) - x(time)) < label_width; };
         if (time >= least_ && std::ranges::none_of(ticks, is_near)) ticks.push_back(time);
       }

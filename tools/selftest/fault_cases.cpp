@@ -41,7 +41,7 @@ std::string summary(const Fault& fault, std::string_view kernel, bool handler_ru
   }
   if (fault.reset()) return "GPU reset";
 
-  const std::string codes = names(fault.exceptions());
+  std::string codes = names(fault.exceptions());
   if (fault.kernel() != kernel) return fmt::format("{} in \"{}\"", codes, fault.kernel());
   if (!fault.assertions().empty()) {
     const Assertion& assertion = fault.assertions().front();

@@ -73,8 +73,7 @@ Argument describe(const T& value) {
     return {std::is_signed_v<T> ? signed_integer : unsigned_integer, sizeof(T),
             static_cast<std::uint64_t>(Widest{value})};
   } else if constexpr (std::is_pointer_v<T> || std::is_null_pointer_v<T>) {
-    return {pointer, sizeof(std::uint64_t),
-            reinterpret_cast<std::uintptr_t>(static_cast<const volatile void*>(value))};
+    return {pointer, sizeof(std::uint64_t), reinterpret_cast<std::uintptr_t>(value)};
   } else if constexpr (sizeof(T) <= sizeof(std::uint64_t)) {
     std::uint64_t bits = 0;
     std::memcpy(&bits, &value, sizeof(T));

@@ -214,7 +214,7 @@ void define_formatted(Table& table, const std::string& prefix, Encoding encoding
     const auto add = [&](const char* stem, unsigned opcode, Kind kind, Handler handler,
                          unsigned bytes) {
       const Part part = bytes == 2 ? Part::low_half : Part::whole;
-      table.add(prefix + (stem + ending), {encoding, opcode + i},
+      table.add(std::string(prefix).append(stem).append(ending), {encoding, opcode + i},
                 {.execute = handler, .memory = {kind, static_cast<u8>(bytes), false, part}});
     };
     add("load_", 0, Kind::load, access_formatted<Where, 4>, 4 * (i + 1));

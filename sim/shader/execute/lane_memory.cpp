@@ -22,6 +22,7 @@ Row extended(const LaneBytes& bytes) {
   std::array<T, row_lanes> narrow;
   std::memcpy(narrow.data(), bytes.data(), sizeof(narrow));
   Row values;
+  // NOLINTNEXTLINE(bugprone-signed-char-misuse): a signed load extends the sign.
   for (unsigned lane = 0; lane < row_lanes; ++lane) values[lane] = static_cast<u32>(narrow[lane]);
   return values;
 }
