@@ -1,17 +1,18 @@
 if(NOT CMAKE_CXX_COMPILER_ID STREQUAL Clang)
-  message(FATAL_ERROR "BAREWAVE_FUZZ needs clang: configure with -DCMAKE_CXX_COMPILER=clang++-19")
+  message(FATAL_ERROR "BAREWAVE_FUZZ needs clang: configure with -DCMAKE_CXX_COMPILER=clang++-22")
 endif()
 
 # The parsers again, instrumented, and without the parts of the driver that need a GPU.
 set(driver ${PROJECT_SOURCE_DIR}/driver)
 barewave_sources(sources ${driver}/arch ${driver}/packets ${driver}/loader ${driver}/fault
                  ${driver}/inspect)
+list(FILTER sources EXCLUDE REGEX /live_)
 add_library(fuzzed STATIC ${sources} ../seeds.cpp ../targets.cpp ${driver}/api/error.cpp)
 foreach(property INCLUDE_DIRECTORIES COMPILE_DEFINITIONS)
   set_property(TARGET fuzzed APPEND PROPERTY ${property} $<TARGET_PROPERTY:barewave_driver,${property}>)
 endforeach()
 target_include_directories(fuzzed PRIVATE ${PROJECT_SOURCE_DIR}/tests)
-target_link_libraries(fuzzed PUBLIC fmt::fmt PkgConfig::elf PkgConfig::zstd PkgConfig::zlib)
+target_link_libraries(fuzzed PUBLIC barewave_trap fmt::fmt PkgConfig::elf PkgConfig::zstd PkgConfig::zlib)
 target_compile_definitions(fuzzed PRIVATE _GLIBCXX_ASSERTIONS)
 target_compile_options(fuzzed PUBLIC -O1 -gline-tables-only -fsanitize=fuzzer,address,undefined
                        -fno-sanitize-recover=all)
