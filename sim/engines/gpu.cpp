@@ -96,6 +96,8 @@ std::optional<QueueSnapshot> Gpu::queue(QueueId id) const {
   const Scheduler::Pause pause(*scheduler_);
   const auto found = scheduler_->queues.find(id);
   if (found == scheduler_->queues.end()) return std::nullopt;
+  // A doorbell sets the register at once, even while its queue is held.
+  scheduler_->look_at_doorbells();
   return found->second->snapshot(scheduler_->runs(*found->second));
 }
 

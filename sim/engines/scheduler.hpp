@@ -34,6 +34,7 @@ class Gpu::Scheduler {
   bool runs(const Queue& queue) const { return queue.config().active && evictions == 0 && !dead; }
   bool preempt(Queue& queue);
   bool preempt_all();
+  void look_at_doorbells();
 
   Hardware hardware;
   ShaderEngines engines{hardware};
@@ -46,7 +47,6 @@ class Gpu::Scheduler {
   using Clock = std::chrono::steady_clock;
 
   void run();
-  void look_at_doorbells();
   bool step_queues(std::unique_lock<std::mutex>& lock);
   void stop_for(const VmFault& fault);
   void forget_ordered();
