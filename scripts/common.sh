@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Sourced by the scripts beside it, from the top of the checkout.
 
+# shellcheck disable=SC2034  # The scripts that source this use it.
 readonly build_packages=(
   g++ cmake ninja-build pkg-config git file dpkg-dev
   clang-19 clang-tools-19 lld-19 llvm-19 llvm-19-dev
