@@ -44,7 +44,7 @@ TEST(Runtime, ReadsHipsPacketDump) {
 TEST(DebugAgent, NamesThePlaceAndGroupsLikeWaves) {
   const auto dump = fixture("debug-agent.txt");
   EXPECT_THAT(summaries(dump), ElementsAre("cause: A wave stopped on a memory violation in "
-                                           "scale(float*), at /work/scale.hip:12."));
+                                           "scale(float*), at /home/user/scale.hip:12."));
   EXPECT_THAT(report(dump), AllOf(HasSubstr("2 times"), HasSubstr("(scale+32): s_wait_loadcnt"),
                                   HasSubstr("4 lanes active"), HasSubstr("MEMVIOL")));
   EXPECT_THAT(diagnose(dump).notes, IsEmpty());
