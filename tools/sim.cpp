@@ -21,6 +21,7 @@ struct Settings {
   std::uint64_t seed = seed_not_given;
   bool small_bar = false;
   bool no_atomics = false;
+  bool ignore_uncached = false;
   std::string kfd_version = fmt::format("1.{}", sim::newest_kfd_minor);
   std::uint64_t vram_mib = 0;
   std::string obstacle;
@@ -57,6 +58,7 @@ sim::Options machine_from(const Settings& settings) {
   if (settings.seed != seed_not_given) machine.seed = settings.seed;
   machine.small_bar = settings.small_bar;
   machine.pcie_atomics = !settings.no_atomics;
+  machine.ignores_uncached = settings.ignore_uncached;
   machine.kfd_minor = kfd_minor(settings.kfd_version);
   machine.vram_mib = settings.vram_mib;
   machine.obstacle = obstacle_named(settings.obstacle);
@@ -82,6 +84,8 @@ Action declare(Options& options) {
                    "Seed of the simulator's choices (default $BAREWAVE_SIM_SEED, or 1)");
   options.flag("--small-bar", &settings->small_bar, "The CPU cannot reach VRAM");
   options.flag("--no-atomics", &settings->no_atomics, "The system has no PCIe atomics");
+  options.flag("--ignore-uncached", &settings->ignore_uncached,
+               "On gfx12, L2 caches all system memory, as before Linux 6.14");
   options.optional("--kfd", &settings->kfd_version, "The kernel's KFD version, from 1.11 to 1.17");
   options.optional("--vram", &settings->vram_mib, "MiB of VRAM on each GPU, instead of its own");
   options.optional("--obstacle", &settings->obstacle,

@@ -110,9 +110,11 @@ constexpr Dwords<7> wait_reg_mem(std::uint64_t address, Compare compare, std::ui
                                  std::uint32_t mask = ~0U) {
   constexpr arch::Field function{2, 0};
   constexpr arch::Field in_memory{4};
+  // Frees the pipe between polls. Without it, the queue may be impossible to preempt.
+  constexpr arch::Field offload{31};
   constexpr std::uint32_t poll_interval = 4;
   return packet(Opcode::wait_reg_mem, function(compare) | in_memory(true), arch::low_dword(address),
-                arch::high_dword(address), value, mask, poll_interval);
+                arch::high_dword(address), value, mask, offload(true) | poll_interval);
 }
 
 constexpr Dwords<2> cs_partial_flush() {

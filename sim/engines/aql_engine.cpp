@@ -40,7 +40,8 @@ class AqlEngine final : public Engine {
     return done != 0;
   }
 
-  bool blocks_preemption() const override { return pm4_.waits_for_partial_flush(); }
+  bool blocks_preemption() override { return pm4_.blocks_preemption(); }
+  void lose_position() override { pm4_.lose_position(); }
 
  private:
   enum class State { next_packet, in_pm4, wants_scratch, must_return_scratch, returns_scratch };
@@ -107,6 +108,9 @@ class AqlEngine final : public Engine {
       ++(memory_.load<u64>(signal_value_address(signal)) == 0 ? satisfied : waiting);
     }
     if (waiting != 0 && (type() == PacketType::barrier_and || satisfied == 0)) return false;
+    for (const u64 signal : packet.dependencies) {
+      hardware_.count_if_over_bus(&BusTraffic::waits, signal);
+    }
     queue_.learn(hardware_.ordering.now());
     begin(packet.completion_signal);
     complete_now(packet.completion_signal);

@@ -65,6 +65,7 @@ struct Dispatch {
   DispatchTrace trace;
   std::optional<Dimensions> next_group;  ///< The first that has not been launched.
   bool has_started = false;
+  std::atomic<bool> read_arguments_over_bus = false;
   u32 resident = 0;
   std::deque<std::unique_ptr<Group>> ready;
   std::vector<std::unique_ptr<Group>> stalled;  ///< No wave of these can run.

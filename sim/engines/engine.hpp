@@ -80,8 +80,10 @@ class Engine {
 
   /// Whether it has taken packets from the ring that it has not finished.
   virtual bool holds_packets() const { return false; }
-  /// Whether it waits for waves in a way that preemption cannot interrupt.
-  virtual bool blocks_preemption() const { return false; }
+  /// Looks again at a wait that preemption cannot interrupt, and says whether it is still in one.
+  virtual bool blocks_preemption() { return false; }
+  /// Drops what is left of the indirect buffer or the offloaded wait that it is in.
+  virtual void lose_position() {}
 };
 
 std::unique_ptr<Engine> make_sdma_engine(Channel& channel);

@@ -38,11 +38,11 @@ QueueId Gpu::add_queue(const QueueConfig& config) {
   return id;
 }
 
-bool Gpu::update_queue(QueueId id, const QueueConfig& config) {
+bool Gpu::update_queue(QueueId id, const QueueConfig& config, Descriptor descriptor) {
   const Scheduler::Pause pause(*scheduler_);
   Queue& queue = *scheduler_->queues.at(id);
   const bool preempted = scheduler_->preempt(queue);
-  queue.reconfigure(config);
+  queue.reconfigure(config, descriptor);
   scheduler_->poke();
   return preempted;
 }
@@ -114,6 +114,11 @@ std::vector<WaveSnapshot> Gpu::waves() const {
   std::vector<WaveSnapshot> waves;
   for (const auto& [id, queue] : scheduler_->queues) queue->list_waves(waves);
   return waves;
+}
+
+BusTraffic Gpu::bus_traffic() const {
+  const Scheduler::Pause pause(*scheduler_);
+  return scheduler_->hardware.bus_traffic;
 }
 
 bool Gpu::run_drm_job(std::span<const Mapping> memory, u64 address, u32 dwords,

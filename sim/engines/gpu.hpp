@@ -68,6 +68,17 @@ struct QueueConfig {
 
 using QueueId = std::uint32_t;
 
+/// What the kernel does to a queue's saved descriptor while the queue is off the hardware. Linux's
+/// update_mqd overwrites the registers that hold its place in an indirect buffer or a wait.
+enum class Descriptor { kept, rewritten };
+
+/// How often queues have had to wait for system memory, which on a card is a trip across PCIe.
+struct BusTraffic {
+  std::uint64_t waits = 0;             ///< Waits on a word or a signal there.
+  std::uint64_t confirmed_writes = 0;  ///< Writes that must be acknowledged, and AQL completions.
+  std::uint64_t argument_reads = 0;    ///< Dispatches that load their arguments from there.
+};
+
 /// The first four dwords of the save area's header, as GET_QUEUE_WAVE_STATE fills them.
 struct SavedState {
   std::uint32_t control_stack_offset = 0;
@@ -116,7 +127,7 @@ class Gpu {
   // to which the kernel answers with `reset`.
 
   /// Takes the new ring, priority, CU mask and `active`.
-  [[nodiscard]] bool update_queue(QueueId id, const QueueConfig& config);
+  [[nodiscard]] bool update_queue(QueueId id, const QueueConfig& config, Descriptor descriptor);
   [[nodiscard]] bool remove_queue(QueueId id);
   /// Stops all queues, those added later too, until each `evict` has had its `restore`.
   [[nodiscard]] bool evict();
@@ -139,6 +150,7 @@ class Gpu {
   std::optional<QueueSnapshot> queue(QueueId id) const;
   std::vector<QueueSnapshot> queues() const;
   std::vector<WaveSnapshot> waves() const;
+  BusTraffic bus_traffic() const;
 
   /// Runs a DRM job's indirect buffer on the kernel's compute ring, to its end. `memory` is the
   /// job's own address space. A reserved VMID also points the SPM ring there.

@@ -42,6 +42,11 @@ struct Hardware {
     return mapping != nullptr && !mapping->vram && (mapping->uncached || passes_l2);
   }
 
+  void count_if_over_bus(u64 BusTraffic::* counter, u64 address) {
+    const Mapping* mapping = memory.page_table().find(address);
+    if (mapping != nullptr && !mapping->vram) ++(bus_traffic.*counter);
+  }
+
   /// True with the rules on, now and then.
   bool sometimes(u64 one_in) { return options.strict && random.one_in(one_in); }
 
@@ -53,6 +58,7 @@ struct Hardware {
   Ordering ordering;
   ComputeUnits compute_units;
   Counters counters;
+  BusTraffic bus_traffic;
 
   u64 trap_handler = 0;
   u64 trap_memory = 0;

@@ -31,6 +31,7 @@ void Pipeline::dispatch(const Launch& launch, const Actor& actor, const EndOfPip
   dispatch.launch = launch;
   dispatch.queue = &queue_;
   dispatch.has_started = false;
+  dispatch.read_arguments_over_bus.store(false, std::memory_order_relaxed);
   dispatch.next_group = launch.first_group;
   for (std::size_t axis = 0; axis < 3; ++axis) {
     if (launch.first_group[axis] >= launch.end_group[axis]) dispatch.next_group.reset();
@@ -97,6 +98,7 @@ bool Pipeline::run_waves() {
     spent += engines_.run(dispatch);
     if (!dispatch.has_ended()) continue;
     current.running = false;
+    if (dispatch.read_arguments_over_bus) ++hardware_.bus_traffic.argument_reads;
     if (!strict) continue;
     DispatchTrace& trace = dispatch.trace;
     if (!trace.synchronises)

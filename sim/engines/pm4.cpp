@@ -80,6 +80,16 @@ bool Pm4Processor::step() {
   return !has_packet_;
 }
 
+bool Pm4Processor::blocks_preemption() { return waiting_ == Waiting::holding_the_pipe && !step(); }
+
+void Pm4Processor::lose_position() {
+  if (waiting_ == Waiting::offloaded || buffer_dwords_ != 0) {
+    has_packet_ = false;
+    waiting_ = Waiting::no;
+  }
+  buffer_dwords_ = 0;
+}
+
 // One packet at a time and as late as can be, so that a buffer which is reused too soon shows.
 bool Pm4Processor::fetch_from_buffer() {
   Memory& memory = queue_.memory();

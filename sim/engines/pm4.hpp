@@ -16,7 +16,10 @@ class Pm4Processor {
 
   /// Whether it is in the middle of a packet or an indirect buffer.
   bool is_busy() const { return has_packet_ || buffer_dwords_ != 0; }
-  bool waits_for_partial_flush() const { return in_partial_flush_; }
+
+  // As in Engine.
+  bool blocks_preemption();
+  void lose_position();
 
   /// Takes one whole packet, when it is not busy.
   void accept(std::span<const u32> packet);
@@ -35,6 +38,9 @@ class Pm4Processor {
  private:
   using Body = std::span<const u32>;
 
+  /// How the packet at hand waits, if it does.
+  enum class Waiting { no, holding_the_pipe, offloaded };
+
   struct PacketType {
     const char* name = nullptr;
     u32 min_dwords = 0;  // Of the body.
@@ -50,7 +56,8 @@ class Pm4Processor {
   bool is_aligned(u64 address, u32 bytes);
   void write_register(u32 address, u32 value);
   bool launch(const Dimensions& grid, u32 initiator);
-  bool poll(u32 control, u64 address, u64 value, u64 reference, u64 mask);
+  bool poll(Body body, u64 address, u64 value, u64 reference, u64 mask);
+  void note_write(u64 address, bool confirmed);
 
   // Each returns false to be called again later.
   bool nop(Body body);
@@ -75,7 +82,7 @@ class Pm4Processor {
   bool has_packet_ = false;
   u64 buffer_ = 0;  // What is left of the indirect buffer.
   u32 buffer_dwords_ = 0;
-  bool in_partial_flush_ = false;
+  Waiting waiting_ = Waiting::no;
 };
 
 }  // namespace sim

@@ -25,7 +25,8 @@ class Pm4Engine final : public Engine {
   }
 
   bool holds_packets() const override { return processor_.is_busy() || unread() != 0; }
-  bool blocks_preemption() const override { return processor_.waits_for_partial_flush(); }
+  bool blocks_preemption() override { return processor_.blocks_preemption(); }
+  void lose_position() override { processor_.lose_position(); }
 
  private:
   u64 unread() const { return fetched_.size() - next_; }

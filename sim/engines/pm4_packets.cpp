@@ -32,6 +32,7 @@ constexpr BitField interrupt_select{26, 24};
 constexpr BitField data_select{31, 29};
 constexpr u32 interrupt_only = 1;
 constexpr u32 interrupt_after_write = 2;
+constexpr u32 confirm_write = 3;
 }  // namespace release
 
 namespace wait {
@@ -39,6 +40,7 @@ constexpr BitField function{2, 0};
 constexpr BitField in_memory{4};
 constexpr BitField operation{7, 6};
 constexpr u32 write_then_wait = 1;
+constexpr BitField offload{31};  // In the last dword: OPTIMIZE_ACE_OFFLOAD_MODE.
 }  // namespace wait
 
 // WRITE_DATA and COPY_DATA.
@@ -47,6 +49,7 @@ constexpr BitField source{3, 0};
 constexpr BitField destination{11, 8};
 constexpr BitField one_address{16};
 constexpr BitField is_64_bits{16};
+constexpr BitField confirm{20};
 enum Select : u32 {
   mapped_register = 0,
   memory_sync = 1,
@@ -147,8 +150,8 @@ bool Pm4Processor::event_write(Body body) {
   if (event::index.of(body[0]) != event::partial_flush_index) {
     return malformed("CS_PARTIAL_FLUSH has the wrong event index", "the dword is 0x407");
   }
-  in_partial_flush_ = !queue_.wait_for_idle();
-  return !in_partial_flush_;
+  waiting_ = queue_.wait_for_idle() ? Waiting::no : Waiting::holding_the_pipe;
+  return waiting_ == Waiting::no;
 }
 
 bool Pm4Processor::acquire_mem(Body body) {
@@ -184,6 +187,10 @@ bool Pm4Processor::release_mem(Body body) {
   const u32 interrupt = release::interrupt_select.of(body[1]);
   if (interrupt == release::interrupt_only || interrupt == release::interrupt_after_write)
     end.interrupt = body[6];
+  if (end.data != EndOfPipe::Data::none) {
+    note_write(end.address,
+               interrupt == release::interrupt_after_write || interrupt == release::confirm_write);
+  }
   queue_.pipeline().at_end(queue_.actor(), end);
   return true;
 }
@@ -198,20 +205,30 @@ bool Pm4Processor::wait_reg_mem(Body body) {
   }
   const u64 address = from_halves(body[1], body[2]);
   return is_aligned(address, sizeof(u32)) &&
-         poll(body[0], address, queue_.load<u32>(address), body[3], body[4]);
+         poll(body, address, queue_.load<u32>(address), body[3], body[4]);
 }
 
 bool Pm4Processor::wait_reg_mem64(Body body) {
   if (!wait::in_memory.is_set(body[0])) queue_.unimplemented("WAIT_REG_MEM64 on a register");
   const u64 address = from_halves(body[1], body[2]);
   return is_aligned(address, sizeof(u64)) &&
-         poll(body[0], address, queue_.load<u64>(address), from_halves(body[3], body[4]),
+         poll(body, address, queue_.load<u64>(address), from_halves(body[3], body[4]),
               from_halves(body[5], body[6]));
 }
 
-bool Pm4Processor::poll(u32 control, u64 address, u64 value, u64 reference, u64 mask) {
-  const bool passed = compare(wait::function.of(control), value & mask, reference);
+bool Pm4Processor::poll(Body body, u64 address, u64 value, u64 reference, u64 mask) {
+  const bool passed = compare(wait::function.of(body[0]), value & mask, reference);
+  if (passed) {
+    waiting_ = Waiting::no;
+    queue_.hardware().count_if_over_bus(&BusTraffic::waits, address);
+  } else {
+    waiting_ = wait::offload.is_set(body.back()) ? Waiting::offloaded : Waiting::holding_the_pipe;
+  }
   return queue_.polled(address, low_half(value), passed);
+}
+
+void Pm4Processor::note_write(u64 address, bool confirmed) {
+  if (confirmed) queue_.hardware().count_if_over_bus(&BusTraffic::confirmed_writes, address);
 }
 
 bool Pm4Processor::write_data(Body body) {
@@ -228,6 +245,7 @@ bool Pm4Processor::write_data(Body body) {
   const u64 address = from_halves(body[1], body[2]);
   if (!is_aligned(address, sizeof(u32))) return false;
   queue_.write(address, std::as_bytes(one_address ? values.last(1) : values));
+  note_write(address, data::confirm.is_set(body[0]));
   return true;
 }
 
@@ -269,6 +287,7 @@ bool Pm4Processor::copy_data(Body body) {
     queue_.unimplemented(fmt::format("COPY_DATA with DST_SEL {}", destination));
   if (!is_aligned(to, bytes)) return false;
   queue_.write(to, value_bytes);
+  note_write(to, data::confirm.is_set(body[0]));
   return true;
 }
 

@@ -65,7 +65,7 @@ bool Queue::step() {
 
 bool Queue::preempt() {
   if (preempted_) return true;
-  if (!finish_partial_flush()) return false;
+  if (!finish_blocking_wait()) return false;
   const std::vector<Dispatch*> dispatches = pipeline_.resident();
   for (Dispatch* dispatch : dispatches) {
     if (!engines_.finish_handlers(*dispatch)) return false;
@@ -88,9 +88,9 @@ bool Queue::preempt() {
   return true;
 }
 
-bool Queue::finish_partial_flush() {
+bool Queue::finish_blocking_wait() {
   const auto deadline = std::chrono::steady_clock::now() + preemption_timeout;
-  while (engine_->blocks_preemption() && !pipeline_.is_empty() && options().strict) {
+  while (options().strict && !stopped_ && engine_->blocks_preemption()) {
     if (!pipeline_.advance() || std::chrono::steady_clock::now() > deadline) return false;
   }
   return true;
@@ -119,7 +119,8 @@ void Queue::restore() {
   }
 }
 
-void Queue::reconfigure(const QueueConfig& config) {
+void Queue::reconfigure(const QueueConfig& config, Descriptor descriptor) {
+  if (descriptor == Descriptor::rewritten && options().strict) engine_->lose_position();
   QueueConfig& current = resources_.config;
   current.ring = config.ring;
   current.ring_bytes = config.ring_bytes;

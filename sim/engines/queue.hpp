@@ -20,7 +20,7 @@ class Queue final : public Channel {
   /// Takes the queue off the hardware and saves its waves. False if they cannot be saved.
   bool preempt();
   /// Takes effect at its next step, which also restores its waves.
-  void reconfigure(const QueueConfig& config);
+  void reconfigure(const QueueConfig& config, Descriptor descriptor);
 
   void kill_waves() { pipeline_.abandon(); }
   QueueSnapshot snapshot(bool running) const;
@@ -68,7 +68,7 @@ class Queue final : public Channel {
 
  private:
   Client client() const;
-  bool finish_partial_flush();
+  bool finish_blocking_wait();
   bool save(std::span<Dispatch* const> dispatches);
   void restore();
 

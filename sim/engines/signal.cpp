@@ -41,6 +41,7 @@ void complete_signal(Hardware& hardware, u64 handle, std::optional<u64> start_ti
     hardware.memory.store(handle + offset::start_time, *start_time);
     hardware.memory.store(handle + offset::end_time, std::max(*start_time + 1, Gpu::clock()));
   }
+  hardware.count_if_over_bus(&BusTraffic::confirmed_writes, handle);
   change_value(hardware, handle, [](u64 value) { return value - 1; });
 }
 

@@ -88,7 +88,23 @@ bool WavePort::fetch(u64 address, std::span<u32> words) {
   return memory_.load(address, data, bytes, Client::instruction, Reach::near) || faulted();
 }
 
+// PM4 does not say which user SGPRs point to arguments, so any pair of them counts.
+void WavePort::note_argument_read(u64 address) {
+  constexpr u64 most_argument_bytes = 8192;
+  if (dispatch_->read_arguments_over_bus.load(std::memory_order_relaxed)) return;
+  const Launch& launch = dispatch_->launch;
+  const u64 sgprs = std::min<u64>(rsrc2::user_sgpr.of(launch.rsrc2), launch.user_data.size());
+  for (u32 sgpr = 0; sgpr + 1 < sgprs; sgpr += 2) {
+    const u64 pointer = from_halves(launch.user_data[sgpr], launch.user_data[sgpr + 1]);
+    if (address - pointer >= most_argument_bytes) continue;
+    const Mapping* mapping = hardware_.memory.page_table().find(address);
+    if (mapping != nullptr && !mapping->vram) dispatch_->read_arguments_over_bus = true;
+    return;
+  }
+}
+
 bool WavePort::scalar_load(const Transfer& transfer, CachePolicy policy) {
+  note_argument_read(transfer.address);
   const Reach reach = reach_of_load(policy);
   return memory_.load(transfer.address, transfer.data, transfer.bytes, Client::scalar, reach) ||
          faulted();

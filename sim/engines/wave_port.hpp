@@ -36,6 +36,7 @@ class WavePort final : public shader::Port {
   void interrupt(const shader::Wave& wave) override;
   u64 request(const shader::Wave& wave, shader::Request what) override;
 
+  void note_argument_read(u64 address);
   bool faulted();
   bool remember_code(u64 line);
   [[noreturn]] void broke(std::string_view rule, std::string what, std::string fix) const;

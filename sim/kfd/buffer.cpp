@@ -76,16 +76,18 @@ Buffer::~Buffer() {
 
 Mapping Buffer::mapping_for(const Card& viewer, std::uint64_t address) const {
   // gfx12 caches coherent memory too, and leaves the rest to the scope of each access.
-  const bool coherent_is_uncached = viewer.profile.generation != Generation::gfx12;
+  const bool is_gfx12 = viewer.profile.generation == Generation::gfx12;
+  const bool flag_is_ignored =
+      is_gfx12 && options().ignores_uncached && placement.domain != Domain::vram;
   const bool registers = placement.domain == Domain::doorbells || placement.domain == Domain::mmio;
-  return {
-      .address = address,
-      .bytes = bytes,
-      .host = pages ? pages->data() : reinterpret_cast<std::byte*>(user_address),
-      .uncached = placement.uncached || registers || (placement.coherent && coherent_is_uncached),
-      .vram = placement.domain == Domain::vram && &viewer == &card,
-      .host_visible = placement.cpu_access,
-      .doorbell = placement.domain == Domain::doorbells};
+  return {.address = address,
+          .bytes = bytes,
+          .host = pages ? pages->data() : reinterpret_cast<std::byte*>(user_address),
+          .uncached = (placement.uncached && !flag_is_ignored) || registers ||
+                      (placement.coherent && !is_gfx12),
+          .vram = placement.domain == Domain::vram && &viewer == &card,
+          .host_visible = placement.cpu_access,
+          .doorbell = placement.domain == Domain::doorbells};
 }
 
 std::shared_ptr<Buffer> make_buffer(const Card& card, const Placement& placement,

@@ -98,15 +98,22 @@ std::string Controls::counts() const {
   const std::lock_guard lock(process.mutex);
   std::uint64_t vram = 0;
   std::uint64_t evicted = 0;
+  BusTraffic bus;
   for (const Device& device : process.devices) {
     vram += vram_used(device.card);
     evicted += device.evicted_microseconds;
+    const BusTraffic own = device.gpu.bus_traffic();
+    bus.waits += own.waits;
+    bus.confirmed_writes += own.confirmed_writes;
+    bus.argument_reads += own.argument_reads;
   }
   std::string text = fmt::format(
       "allocations {}\nqueues {}\nevents {}\nvram_bytes {}\ngtt_bytes {}\nioctls {}\nmmaps {}\n"
-      "injected_failures {}\nevicted_us {}\n",
+      "injected_failures {}\nevicted_us {}\nbus_waits {}\nbus_confirmed_writes {}\n"
+      "bus_argument_reads {}\n",
       process.allocations.size(), process.queues.size(), process.events.count(), vram, gtt_used(),
-      ioctls_.load(), mmaps_.load(), injected_.load(), evicted);
+      ioctls_.load(), mmaps_.load(), injected_.load(), evicted, bus.waits, bus.confirmed_writes,
+      bus.argument_reads);
   for (std::size_t command = 0; command < by_command_.size(); ++command) {
     const std::uint64_t made = by_command_[command];
     if (made != 0) text += fmt::format("ioctl_{} {}\n", command, made);

@@ -34,7 +34,7 @@ void activate(Process& process) {
   }
   for (auto& [id, queue] : process.queues) {
     queue.has_debug_mask = queue.device.card.profile.has_cwsr_workaround();
-    if (queue.has_debug_mask) reschedule(process, queue);
+    if (queue.has_debug_mask) reschedule(process, queue, Descriptor::rewritten);
   }
   for (Device& device : process.devices) device.gpu.set_debugger_attached(true);
 }
@@ -45,7 +45,7 @@ void deactivate(Process& process) {
     if (!queue.suspended && !queue.has_debug_mask) continue;
     queue.suspended = false;
     queue.has_debug_mask = false;
-    reschedule(process, queue);
+    reschedule(process, queue, Descriptor::rewritten);
   }
   process.debugger_acted.notify_all();
 }
@@ -177,7 +177,7 @@ int suspend(Process& process, const DebugTrap::Suspend& arguments) {
     if (!queue.suspended && (queue.exceptions & abi::queue_new) != 0) return false;
     queue.suspended = true;
     queue.exceptions &= ~arguments.exceptions_to_clear;
-    reschedule(process, queue);
+    reschedule(process, queue, Descriptor::kept);
     if (queue.is_compute()) {
       write_user(queue.config.save_area, queue.device.gpu.queue(queue.hardware_id)->saved);
     }
@@ -188,7 +188,7 @@ int suspend(Process& process, const DebugTrap::Suspend& arguments) {
 int resume(Process& process, const DebugTrap::Resume& arguments) {
   process.debugger_acted.notify_all();
   return change_queues(process, arguments.queue_ids, arguments.count, [&](Queue& queue) {
-    if (std::exchange(queue.suspended, false)) reschedule(process, queue);
+    if (std::exchange(queue.suspended, false)) reschedule(process, queue, Descriptor::kept);
     return true;
   });
 }

@@ -17,6 +17,8 @@ using Source = Interrupt::Source;
 constexpr std::size_t fifo_entries = 8192;
 constexpr auto longest_delay = 200us;
 constexpr auto exception_time = 20us;  // Linux schedules work for each one, and waits for it.
+constexpr std::uint64_t exceptions_per_stray = 16;
+constexpr std::uint32_t no_event = 0;
 constexpr auto longest_eviction = 1000us;
 
 std::uint32_t doorbell_of(const Interrupt& interrupt) { return interrupt.context0 & 0x3FF; }
@@ -62,7 +64,7 @@ void handle_bad_packet(Process& process, Device& device, const Interrupt& interr
   deliver(process, queue, exception);
   if (queue == nullptr || !queue->is_active()) return;
   queue->removed = true;
-  reschedule(process, *queue);
+  reschedule(process, *queue, Descriptor::kept);
 }
 
 void handle_fault(Process& process, Device& device, const VmFault& fault) {
@@ -145,6 +147,7 @@ std::chrono::microseconds Interrupts::random_time(std::chrono::microseconds long
 
 void Interrupts::work() {
   Clock::time_point next_eviction;
+  std::uint64_t exceptions = 0;
   for (;;) {
     std::unique_lock lock(mutex_);
     is_handling_ = false;
@@ -164,6 +167,8 @@ void Interrupts::work() {
       ignoring_errors([&] { handle(process_, *entry.device, entry.interrupt); });
       if (options().strict && is_exception_message(entry.interrupt)) {
         std::this_thread::sleep_for(exception_time);
+        // An error interrupt may come among them. It names no event, so Linux scans every slot.
+        if (++exceptions % exceptions_per_stray == 0) process_.events.interrupt(no_event);
       }
     }
     if (evicting) evict_for(process_, eviction);

@@ -234,7 +234,7 @@ void update_queue(Process& process, kfd_ioctl_update_queue_args& arguments) {
   queue.config.ring_bytes = ring_bytes;
   queue.config.priority = arguments.queue_priority;
   queue.percentage = arguments.queue_percentage & 0xFF;
-  reschedule(process, queue);
+  reschedule(process, queue, Descriptor::rewritten);
 }
 
 void set_cu_mask(Process& process, kfd_ioctl_set_cu_mask_args& arguments) {
@@ -248,7 +248,7 @@ void set_cu_mask(Process& process, kfd_ioctl_set_cu_mask_args& arguments) {
   // The two CUs of a WGP go together.
   for (const std::uint32_t word : words) require(((word ^ word >> 1) & even_bits) == 0, EINVAL);
   queue.config.cu_mask = spread_cu_mask(queue.device.card.profile, words);
-  reschedule(process, queue);
+  reschedule(process, queue, Descriptor::rewritten);
   queue.has_user_mask = true;
 }
 
@@ -266,8 +266,8 @@ void allocate_gws(Process& process, kfd_ioctl_alloc_queue_gws_args& arguments) {
   fail(ENODEV);  // The topology lists no global wave sync.
 }
 
-void reschedule(Process& process, Queue& queue) {
-  if (queue.device.gpu.update_queue(queue.hardware_id, hardware_config(queue))) return;
+void reschedule(Process& process, Queue& queue, Descriptor descriptor) {
+  if (queue.device.gpu.update_queue(queue.hardware_id, hardware_config(queue), descriptor)) return;
   reset_gpu(process, queue.device);
   fail(ETIMEDOUT);
 }

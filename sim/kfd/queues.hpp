@@ -42,7 +42,7 @@ void allocate_gws(Process& process, kfd_ioctl_alloc_queue_gws_args& arguments);
 
 /// Takes a queue off the hardware and puts it back as it now stands. If it cannot be preempted,
 /// resets the GPU and fails with ETIMEDOUT.
-void reschedule(Process& process, Queue& queue);
+void reschedule(Process& process, Queue& queue, Descriptor descriptor);
 
 Queue* find_by_doorbell(Process& process, const Device& device, std::uint32_t doorbell_id);
 

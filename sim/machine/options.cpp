@@ -13,7 +13,8 @@ Options from_text(const std::string& text) {
   int obstacle = 0;
   std::istringstream words(text);
   words >> options.id >> options.seed >> options.strict >> options.small_bar >>
-      options.pcie_atomics >> options.kfd_minor >> options.vram_mib >> obstacle >> options.root;
+      options.pcie_atomics >> options.ignores_uncached >> options.kfd_minor >> options.vram_mib >>
+      obstacle >> options.root;
   options.obstacle = static_cast<Obstacle>(obstacle);
   for (std::string name; words >> name;) {
     if (const Profile* profile = find_profile(name)) options.gpus.push_back(profile);
@@ -24,10 +25,10 @@ Options from_text(const std::string& text) {
 }  // namespace
 
 std::string to_text(const Options& options) {
-  std::string text =
-      fmt::format("{} {} {:d} {:d} {:d} {} {} {} {:d}", options.id, options.seed, options.strict,
-                  options.small_bar, options.pcie_atomics, options.kfd_minor, options.vram_mib,
-                  static_cast<int>(options.obstacle), options.root);
+  std::string text = fmt::format(
+      "{} {} {:d} {:d} {:d} {:d} {} {} {} {:d}", options.id, options.seed, options.strict,
+      options.small_bar, options.pcie_atomics, options.ignores_uncached, options.kfd_minor,
+      options.vram_mib, static_cast<int>(options.obstacle), options.root);
   for (const Profile* gpu : options.gpus) text += fmt::format(" {}", gpu->name);
   return text;
 }

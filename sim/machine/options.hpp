@@ -36,6 +36,8 @@ struct Options {
   std::uint64_t seed = 1;
   bool small_bar = false;
   bool pcie_atomics = true;
+  /// Linux before 6.14 lets a gfx12 GPU's L2 cache all system memory, whatever its flags.
+  bool ignores_uncached = false;
   std::uint32_t kfd_minor = newest_kfd_minor;
   std::uint64_t vram_mib = 0;  ///< 0 leaves each GPU its own size.
   Obstacle obstacle = Obstacle::none;

@@ -101,12 +101,12 @@ TEST_F(Pm4Stream, ADependentLaunchWaitsForTheLastReleaseAndThenInvalidates) {
 
   queue.launch(narrow, launch);
   const Sent sent = take();
-  EXPECT_THAT(
-      sent.packets,
-      ElementsAre(Pair(wait_reg_mem, Dwords{0x13, release[2], release[3], release[4], ~0U, 4}),
-                  Pair(acquire_mem, _), Pair(dispatch_direct, _),
-                  Pair(release_mem, ElementsAre(release[0], release[1], release[2], release[3],
-                                                release[4] + 1, 0, 0))));
+  EXPECT_THAT(sent.packets,
+              ElementsAre(Pair(wait_reg_mem,
+                               Dwords{0x13, release[2], release[3], release[4], ~0U, 0x80000004}),
+                          Pair(acquire_mem, _), Pair(dispatch_direct, _),
+                          Pair(release_mem, ElementsAre(release[0], release[1], release[2],
+                                                        release[3], release[4] + 1, 0, 0))));
   EXPECT_THAT(sent.registers,
               ElementsAre(Pair(0x21B, 0), Pair(0x21C, 0), Pair(0x21D, 0), Pair(0x240, _)));
 }

@@ -37,8 +37,9 @@ Stream& Stream::release(u64 address, u32 value, u32 event, bool interrupt) {
   return packet(0x49, {event, selects, low_half(address), high_half(address), value, 0, value});
 }
 
-Stream& Stream::wait(u64 address, u32 value) {
-  return packet(0x3C, {0x15, low_half(address), high_half(address), value, ~0U, 4});
+Stream& Stream::wait(u64 address, u32 value, bool offloaded) {
+  return packet(
+      0x3C, {0x15, low_half(address), high_half(address), value, ~0U, offloaded ? 0x80000004 : 4});
 }
 
 Stream& Stream::write(u64 address, u32 value) {
@@ -120,9 +121,9 @@ bool Queue::finish(std::chrono::milliseconds limit) {
   return eventually(passed, limit);
 }
 
-bool Queue::set_active(bool active) {
+bool Queue::set_active(bool active, sim::Descriptor descriptor) {
   config.active = active;
-  return rig.gpu().update_queue(id, config);
+  return rig.gpu().update_queue(id, config, descriptor);
 }
 
 Stream Queue::registers(const Launch& launch) const {

@@ -38,7 +38,7 @@ struct Stream {
   Stream& set_uconfig(u32 address, u32 value);
   Stream& acquire(u32 gcr);
   Stream& release(u64 address, u32 value, u32 event = event::plain, bool interrupt = false);
-  Stream& wait(u64 address, u32 value);
+  Stream& wait(u64 address, u32 value, bool offloaded = true);
   Stream& write(u64 address, u32 value);
   Stream& partial_flush();
   Stream& call(u64 address, u32 dwords, u32 flags = 1 << 23);
@@ -64,7 +64,7 @@ class Queue {
   /// Asks for a write-back and a fence, and waits for it. False if it does not come in time.
   bool finish(std::chrono::milliseconds limit = std::chrono::seconds(20));
 
-  [[nodiscard]] bool set_active(bool active);
+  [[nodiscard]] bool set_active(bool active, sim::Descriptor descriptor = sim::Descriptor::kept);
 
   /// Every register of a dispatch, and then the same with the dispatch packet.
   Stream registers(const Launch& launch) const;
