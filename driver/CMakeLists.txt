@@ -11,14 +11,10 @@ endfunction()
 barewave_sources(format_sources arch packets)
 add_library(barewave_formats OBJECT ${format_sources})
 
-# Only what launches run through is optimised for speed. The rest is optimised for size.
-barewave_sources(driver_sources kfd loader device memory queue graph fault profile api)
-set(launch_sources ${driver_sources})
-set(launch_path "/(graph/.*|api/(queue|graph)|queue/(.*writer|arguments|completion|dispatch|history|queue_state|shader_registers))[.]cpp$")
-list(FILTER launch_sources INCLUDE REGEX ${launch_path})
-list(FILTER driver_sources EXCLUDE REGEX ${launch_path})
-
+barewave_sources(driver_sources kfd loader fault memory device dispatch queue graph profile api)
 add_library(barewave_driver OBJECT ${driver_sources})
+barewave_add_kernels(barewave_driver SOURCES dispatch/builtin.c TARGETS gfx11-generic gfx12-generic
+                     OPTIONS -g0)
 target_include_directories(barewave_driver SYSTEM PRIVATE ${MSGPACK_INCLUDE_DIR})
 target_include_directories(barewave_driver PUBLIC ${PROJECT_SOURCE_DIR}/kernels)
 target_compile_definitions(barewave_driver PRIVATE MSGPACK_NO_BOOST)
@@ -26,12 +22,7 @@ target_link_libraries(barewave_driver PUBLIC
   barewave_hsakmt PkgConfig::drm PkgConfig::elf PkgConfig::zstd PkgConfig::zlib
   nlohmann_json::nlohmann_json Threads::Threads barewave_trap)
 
-add_library(barewave_launch OBJECT ${launch_sources})
-target_link_libraries(barewave_launch PUBLIC barewave_driver)
-target_compile_options(barewave_formats PRIVATE $<$<CONFIG:Release>:-Os>)
-target_compile_options(barewave_driver PRIVATE $<$<CONFIG:Release>:-Os>)
-
-set(parts barewave_formats barewave_driver barewave_launch)
+set(parts barewave_formats barewave_driver)
 foreach(part IN LISTS parts)
   target_include_directories(${part} PUBLIC . ${PROJECT_SOURCE_DIR}/include)
   target_compile_options(${part} PRIVATE -ffunction-sections -fdata-sections)

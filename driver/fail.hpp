@@ -14,4 +14,8 @@ template <class... Args>
   throw Error(fmt::format(message, std::forward<Args>(args)...));
 }
 
+[[noreturn, gnu::cold, gnu::noinline]] inline void fail_moved_from(const char* handle) {
+  fail("this {} has been moved from; use the handle that it was moved to", handle);
+}
+
 }  // namespace barewave

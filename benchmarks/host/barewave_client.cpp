@@ -1,29 +1,38 @@
+#include <fstream>
+#include <map>
 #include <string>
 #include <utility>
 
 #include <barewave/barewave.hpp>
 
 #include "harness.hpp"
+#include "mix.hpp"
 #include "plans.hpp"
 
 namespace bw = barewave;
-using benchmark::burst_launches;
 using benchmark::items;
 
 namespace {
 
 struct Workload {
-  Workload(const bw::Device& gpu, const bw::Module& module, bw::Protocol protocol)
+  Workload(const bw::Device& gpu, const bw::Module& module, bw::Protocol protocol,
+           bw::Memory arguments = bw::Memory::host, bw::Memory data = bw::Memory::host)
       : name(protocol == bw::Protocol::pm4 ? "pm4" : "aql"),
-        queue(gpu.queue(protocol)),
-        kernel(module.kernel("scale_and_add")),
-        x(gpu.alloc<unsigned>(items)),
-        y(gpu.alloc<unsigned>(items)) {
-    x[0] = 1;
+        queue(gpu.queue(protocol, {.arguments = arguments})),
+        x(gpu.alloc<unsigned>(benchmark::mix_elements, data)),
+        y(gpu.alloc<unsigned>(benchmark::mix_elements, data)) {
+    for (const char* kernel : benchmark::mix_kernels) kernels.push_back(module.kernel(kernel));
   }
 
-  [[gnu::always_inline]] void launch(const bw::Kernel& which, unsigned n) {
-    queue.launch(which, {.items = {n}, .group = {items}}, y, x, 1U, n);
+  /// As a program would write it: the sizes and arguments are known only at run time, and checked.
+  template <class Target>
+  void launch_mix(Target& target) {
+    for (const benchmark::MixStep& step : mix) {
+      target.launch(
+          kernels[step.kernel],
+          {.items = {step.items, step.rows}, .group = {step.group}, .lds_bytes = step.lds_bytes}, y,
+          x, 1U, step.items);
+    }
   }
 
   unsigned finish() {
@@ -33,34 +42,18 @@ struct Workload {
 
   std::string name;
   bw::Queue queue;
-  bw::Kernel kernel;
   bw::Buffer<unsigned> x;
   bw::Buffer<unsigned> y;
-  /// Not a constant, so that the compiler leaves the checks of the size in.
-  unsigned size = items;
+  std::vector<bw::Kernel> kernels;
+  std::vector<benchmark::MixStep> mix = benchmark::make_mix();
 };
-
-void measure_launches(const benchmark::Client& client, Workload& work, const bw::Kernel& other) {
-  const auto measure = [&](const char* suffix, auto launch) {
-    client.measure({.name = work.name + suffix,
-                    .submit =
-                        [&]() __attribute__((flatten)) {
-                          for (unsigned index = 0; index < burst_launches; ++index) launch(index);
-                        },
-                    .finish = [&] { return work.finish(); }});
-  };
-  measure("", [&](unsigned) { work.launch(work.kernel, work.size); });
-  measure("_alternating",
-          [&](unsigned index) { work.launch(index % 2 == 0 ? work.kernel : other, work.size); });
-  measure("_resizing", [&](unsigned index) { work.launch(work.kernel, 1 + index % work.size); });
-}
 
 void measure_replays(const benchmark::Client& client, Workload& work, unsigned length) {
   constexpr unsigned replays = 4;
   bw::Graph graph;
   for (unsigned index = 0; index < length; ++index) {
-    graph.launch(work.kernel, {.items = {items}, .group = {items}}, bw::out(work.y), bw::in(work.x),
-                 1U, items);
+    graph.launch(work.kernels[0], {.items = {items}, .group = {items}}, bw::out(work.y),
+                 bw::in(work.x), 1U, items);
   }
   const bw::Plan plan = work.queue.prepare(graph);
   client.measure({.name = work.name + "_plan_" + std::to_string(length),
@@ -71,6 +64,42 @@ void measure_replays(const benchmark::Client& client, Workload& work, unsigned l
                   .finish = [&] { return work.finish(); },
                   .launches = replays * length,
                   .units = replays});
+}
+
+std::map<std::string, double> simulator_counts() {
+  std::map<std::string, double> counts;
+  std::ifstream file("/sys/kernel/debug/barewave/counts");
+  for (std::string name; file >> name;) file >> counts[name];
+  return counts;
+}
+
+/// What the simulator counts for each launch of a long run, and the one wait at its end.
+void report_crossings(const std::string& name, Workload& work, const std::function<void()>& burst) {
+  constexpr unsigned bursts = 16;
+  burst();
+  work.queue.wait();
+  auto before = simulator_counts();
+  for (unsigned index = 0; index < bursts; ++index) burst();
+  work.queue.wait();
+  auto after = simulator_counts();
+  for (const char* kind : {"bus_waits", "bus_confirmed_writes", "bus_argument_reads"}) {
+    benchmark::report(work.name + name + kind,
+                      (after[kind] - before[kind]) / (bursts * benchmark::burst_launches));
+  }
+}
+
+void report_bus_traffic(const bw::Device& gpu, const bw::Module& module, bw::Protocol protocol) {
+  Workload work(gpu, module, protocol, bw::Memory::host, bw::Memory::device);
+  report_crossings("_direct_", work, [&] { work.launch_mix(work.queue); });
+
+  bw::Graph graph;
+  work.launch_mix(graph);
+  const bw::Plan plan = work.queue.prepare(graph);
+  report_crossings("_plan_", work, [&] { work.queue.submit(plan); });
+
+  if (!gpu.info().large_bar) return;
+  Workload in_vram(gpu, module, protocol, bw::Memory::device, bw::Memory::device);
+  report_crossings("_vram_", in_vram, [&] { in_vram.launch_mix(in_vram.queue); });
 }
 
 }  // namespace
@@ -86,11 +115,18 @@ int main(int argc, char** argv) {
   }
 
   for (const bw::Protocol protocol : {bw::Protocol::pm4, bw::Protocol::aql}) {
+    if (client.mode() == "bus") {
+      report_bus_traffic(gpu, module, protocol);
+      continue;
+    }
     Workload work(gpu, module, protocol);
-    work.launch(work.kernel, items);
+    work.x[0] = 1;
+    work.queue.launch(work.kernels[0], {.items = {items}}, work.y, work.x, 1U, items);
     client.started(work.finish());
 
-    measure_launches(client, work, module.kernel("add_scaled_square"));
+    client.measure({.name = work.name,
+                    .submit = [&] { work.launch_mix(work.queue); },
+                    .finish = [&] { return work.finish(); }});
     measure_replays(client, work, 16);
     measure_replays(client, work, 1024);
   }

@@ -45,10 +45,10 @@ void require_launches(const std::string& name, unsigned run, unsigned submitted)
 
 void finish(const Path& path) { require_launches(path.name, path.finish(), path.launches); }
 
-// The mean, so that it includes what happens only now and then, such as the ring's wrapping. Four
-// bursts go once around barewave's PM4 ring.
+// The mean, so that it includes what happens only now and then. Eight bursts go once around each of
+// barewave's rings.
 double mean_instructions(const Path& path) {
-  constexpr unsigned most_bursts = 4;
+  constexpr unsigned most_bursts = 8;
   constexpr std::uint64_t enough_steps = 1'000'000;  // A step takes microseconds.
   const std::uint64_t overhead = count_instructions([] {});
   std::uint64_t total = 0;

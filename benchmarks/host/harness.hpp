@@ -11,7 +11,7 @@ namespace benchmark {
 
 /// Launches go in bursts of this many, which every runtime's ring can hold without waiting.
 inline constexpr unsigned burst_launches = 256;
-/// Each launch is one workgroup of this many work-items.
+/// A launch outside the mix is one workgroup of this many work-items.
 inline constexpr unsigned items = 32;
 
 /// One way of submitting work.

@@ -5,8 +5,8 @@
 
 #include "clients/hip.hpp"
 #include "harness.hpp"
+#include "mix.hpp"
 
-using benchmark::burst_launches;
 using benchmark::items;
 
 // NOLINTNEXTLINE(readability-identifier-naming)
@@ -20,29 +20,32 @@ void check(int error) {
 
 unsigned* allocate() {
   void* memory = nullptr;
-  check(hipHostMalloc(&memory, items * sizeof(unsigned), 0));
+  check(hipHostMalloc(&memory, benchmark::mix_elements * sizeof(unsigned), 0));
   return static_cast<unsigned*>(memory);
 }
 
 struct Workload {
   explicit Workload(const std::string& code_object) {
     check(hipModuleLoad(&module, code_object.c_str()));
-    check(hipModuleGetFunction(&kernel, module, "scale_and_add"));
+    for (std::size_t index = 0; index < kernels.size(); ++index) {
+      check(hipModuleGetFunction(&kernels[index], module, benchmark::mix_kernels[index]));
+    }
     check(hipStreamCreate(&stream));
     x[0] = 1;
     y[0] = 0;
   }
 
-  void launch() {
+  void launch(const benchmark::MixStep& step) {
     unsigned factor = 1;
-    unsigned n = items;
+    unsigned n = step.items;
     std::array<void*, 4> arguments{static_cast<void*>(&y), static_cast<void*>(&x), &factor, &n};
-    check(
-        hipModuleLaunchKernel(kernel, 1, 1, 1, items, 1, 1, 0, stream, arguments.data(), nullptr));
+    check(hipModuleLaunchKernel(kernels[step.kernel], step.items / step.group, step.rows, 1,
+                                step.group, 1, 1, step.lds_bytes, stream, arguments.data(),
+                                nullptr));
   }
 
   void launch_burst() {
-    for (unsigned index = 0; index < burst_launches; ++index) launch();
+    for (const benchmark::MixStep& step : mix) launch(step);
   }
 
   unsigned finish() const {
@@ -61,7 +64,8 @@ struct Workload {
   }
 
   hipHandle module = nullptr;
-  hipHandle kernel = nullptr;
+  std::array<hipHandle, benchmark::mix_kernels.size()> kernels{};
+  std::vector<benchmark::MixStep> mix = benchmark::make_mix();
   hipHandle stream = nullptr;
   unsigned* x = allocate();
   unsigned* y = allocate();
@@ -72,7 +76,7 @@ struct Workload {
 int main(int argc, char** argv) {
   const benchmark::Client client(argc, argv);
   Workload work(client.code_object());
-  work.launch();
+  work.launch({.kernel = 0, .items = items, .rows = 1, .group = items});
   client.started(work.finish());
 
   const auto finish = [&] { return work.finish(); };

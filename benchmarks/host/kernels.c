@@ -1,6 +1,7 @@
 #include <barewave/device.h>
 
-// What every runtime launches. `y[0]` ends up as the number of launches that ran.
+// The mix, in which `y[0]` ends up as the number of launches that ran. All have hidden arguments.
+
 BW_KERNEL void scale_and_add(unsigned* y, const unsigned* x, unsigned factor, unsigned n) {
   const unsigned i = bw_global_id(0);
   if (i < n) y[i] += factor * x[i];
@@ -9,6 +10,46 @@ BW_KERNEL void scale_and_add(unsigned* y, const unsigned* x, unsigned factor, un
 BW_KERNEL void add_scaled_square(unsigned* y, const unsigned* x, unsigned factor, unsigned n) {
   const unsigned i = bw_global_id(0);
   if (i < n) y[i] += factor * x[i] * x[i];
+}
+
+// The grid's size comes from the dispatch packet.
+BW_KERNEL void add_in_grid_stride(unsigned* y, const unsigned* x, unsigned factor, unsigned n) {
+  for (unsigned i = bw_global_id(0); i < n; i += bw_global_size(0)) y[i] += factor * x[i];
+}
+
+BW_KERNEL void add_over_rows(unsigned* y, const unsigned* x, unsigned factor, unsigned n) {
+  const unsigned i = bw_global_id(0);
+  if (i < n && bw_global_id(1) == 1) y[i] += factor * x[i];
+}
+
+BW_KERNEL void add_through_lds(unsigned* y, const unsigned* x, unsigned factor, unsigned n) {
+  BW_LDS unsigned tile[256];
+  const unsigned i = bw_global_id(0);
+  tile[bw_local_id(0)] = x[i];
+  bw_barrier();
+  if (i < n) y[i] += factor * tile[bw_local_id(0) & ~1U];
+}
+
+BW_KERNEL void add_through_dynamic_lds(unsigned* y, const unsigned* x, unsigned factor,
+                                       unsigned n) {
+  BW_DYNAMIC_LDS unsigned tile[];
+  const unsigned i = bw_global_id(0);
+  tile[bw_local_id(0)] = x[i];
+  bw_barrier();
+  if (i < n) y[i] += factor * tile[bw_local_id(0) & ~1U];
+}
+
+BW_KERNEL void add_through_scratch(unsigned* y, const unsigned* x, unsigned factor, unsigned n) {
+  volatile unsigned table[16];
+  const unsigned i = bw_global_id(0);
+  table[n % 16] = x[i];
+  if (i < n) y[i] += factor * table[n % 16];
+}
+
+BW_KERNEL void add_checked(unsigned* y, const unsigned* x, unsigned factor, unsigned n) {
+  const unsigned i = bw_global_id(0);
+  bw_assert(i < n);
+  y[i] += factor * x[i];
 }
 
 // The mixed chain's kernels, which differ in registers and LDS as a transformer's do.

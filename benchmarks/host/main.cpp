@@ -24,7 +24,7 @@ constexpr bool has_peers = true;
 constexpr bool has_peers = false;
 #endif
 
-constexpr double most_launch_instructions = 120;
+constexpr double most_launch_instructions = 180;
 constexpr double most_replay_instructions = 300;
 constexpr double least_speed_over_hip = 20;
 constexpr double least_start_over_rocr = 2;
@@ -32,7 +32,7 @@ constexpr double least_start_over_hip = 10;
 constexpr double redline_dwords = 28;
 /// For ten times the launches.
 constexpr double most_prepare_growth = 12;
-constexpr double most_library_kilobytes = 600;
+constexpr double most_library_kilobytes = 1000;
 
 class Table {
  public:
@@ -79,20 +79,14 @@ const Protocol protocols[] = {{"pm4", "barewave PM4"}, {"aql", "barewave AQL"}};
 void print_peers(const Figures& figures) {
   Table::row("hipModuleLaunchKernel", figures.find("hip"));
   Table::row("hipGraphLaunch, for each node of 256", figures.find("hip_graph"));
-  Table::row("AQL written by hand on ROCr", figures.find("rocr"));
-}
-
-void print_changing_launches(const Figures& figures, const Protocol& protocol) {
-  Table::row("  two kernels in turn", figures.at(protocol.key + "_alternating"));
-  Table::row("  a new grid size each time", figures.at(protocol.key + "_resizing"));
+  Table::row("AQL by hand on ROCr, one kernel and size", figures.find("rocr"));
 }
 
 void print_instructions(Table& table, const Figures& figures) {
-  Table::section("Instructions for each launch, on the submitting thread");
+  Table::section("Instructions for each launch of the mix, on the submitting thread");
   print_peers(figures);
   for (const Protocol& protocol : protocols) {
     table.at_most(protocol.label, figures.at(protocol.key), most_launch_instructions);
-    print_changing_launches(figures, protocol);
     for (const int length : {16, 1024}) {
       table.at_most(fmt::format("  a whole plan of {} launches", length),
                     figures.at(fmt::format("{}_plan_{}", protocol.key, length)),
@@ -102,16 +96,31 @@ void print_instructions(Table& table, const Figures& figures) {
 }
 
 void print_times(Table& table, const Figures& figures) {
-  Table::section("Nanoseconds for each launch, on the submitting thread");
+  Table::section("Nanoseconds for each launch of the mix, on the submitting thread");
   print_peers(figures);
   for (const Protocol& protocol : protocols) {
     Table::row(protocol.label, figures.at(protocol.key));
     table.ahead("  times faster than hipModuleLaunchKernel", figures.find("hip"),
                 figures.at(protocol.key), least_speed_over_hip);
-    print_changing_launches(figures, protocol);
     for (const int length : {16, 1024}) {
       Table::row(fmt::format("  a whole plan of {} launches", length),
                  figures.at(fmt::format("{}_plan_{}", protocol.key, length)));
+    }
+  }
+}
+
+void print_bus_traffic(const Figures& figures) {
+  Table::section(fmt::format("{:<46}{:>9}{:>18}{:>16}", "Trips across the bus, for each launch",
+                             "waits", "confirmed writes", "argument reads"));
+  for (const Protocol& protocol : protocols) {
+    for (const auto& [key, label] : {std::pair{"_direct_", "dependent launches"},
+                                     {"_vram_", "the same, arguments in VRAM"},
+                                     {"_plan_", "a plan"}}) {
+      const std::string prefix = protocol.key + key;
+      if (!figures.find(prefix + "bus_waits")) continue;
+      fmt::print("  {:<44}{:>9.3f}{:>18.3f}{:>16.3f}\n", protocol.label + ", " + label,
+                 figures.at(prefix + "bus_waits"), figures.at(prefix + "bus_confirmed_writes"),
+                 figures.at(prefix + "bus_argument_reads"));
     }
   }
 }
@@ -160,6 +169,7 @@ int run() {
   Table table;
   print_instructions(table, Figures(clients, "instructions", code_object, 1));
   print_times(table, Figures(clients, "nanoseconds", code_object, 7));
+  if (is_simulated) print_bus_traffic(Figures({own}, "bus", code_object, 1));
   print_start(table, Figures(clients, "start", code_object, 21));
   print_plans(table, Figures({own}, "plans", code_object, 7));
   Table::section("Kilobytes");

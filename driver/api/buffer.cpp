@@ -1,10 +1,13 @@
 #include <barewave/buffer.hpp>
 
+#include "device/device_state.hpp"
 #include "fail.hpp"
 
 namespace barewave::detail {
 
-void throw_not_host_visible() {
+void throw_out_of_cpu_reach(const Region& region) {
+  if (!region.owner) fail("this buffer is empty or has been moved from");
+  region.owner->device->require_own_process();
   fail("the CPU cannot reach a buffer in Memory::device; use Queue::copy");
 }
 

@@ -4,8 +4,8 @@
 #include <fstream>
 
 #include "device/discovery.hpp"
+#include "dispatch/module_state.hpp"
 #include "fail.hpp"
-#include "queue/loaded_kernel.hpp"
 #include "queue/queue_state.hpp"
 
 namespace barewave {
@@ -44,20 +44,24 @@ std::vector<DeviceInfo> list_devices() {
 
 std::vector<SkippedDevice> skipped_devices() { return device::Discovery().skipped(); }
 
+Device::Device(std::shared_ptr<detail::DeviceState> state, const DeviceOptions& options)
+    : state_(std::move(state)), on_unheard_fault_(options.on_unheard_fault) {}
+
 Device Device::open(const DeviceOptions& options) { return open(0, options); }
 
 Device Device::open(std::size_t index, const DeviceOptions& options) {
-  return Device(detail::DeviceState::open(device::Discovery(), index, options.traps));
+  return {detail::DeviceState::open(device::Discovery(), index, options.traps), options};
 }
 
 Device Device::open(std::string_view pci_address, const DeviceOptions& options) {
   const device::Discovery machine;
-  return Device(detail::DeviceState::open(machine, machine.index_of(pci_address), options.traps));
+  return {detail::DeviceState::open(machine, machine.index_of(pci_address), options.traps),
+          options};
 }
 
-const DeviceInfo& Device::info() const { return state_->gpu.info; }
+const DeviceInfo& Device::info() const { return state_->info; }
 
-bool Device::runs_trap_handler() const { return state_->gpu.runs_trap_handler(); }
+bool Device::runs_trap_handler() const { return state_->traps.runs(); }
 
 Module Device::load(const std::filesystem::path& path) const {
   try {
@@ -68,40 +72,27 @@ Module Device::load(const std::filesystem::path& path) const {
 }
 
 Module Device::load(std::span<const std::byte> bytes) const {
-  state_->gpu.require_usable();
+  state_->require_usable();
   return Module(std::make_shared<detail::ModuleState>(*state_, bytes));
 }
 
 detail::Region Device::allocate(std::size_t count, std::size_t element_bytes, Memory memory) const {
-  state_->gpu.require_usable();
+  state_->require_usable();
   if (count > largest_buffer_bytes / element_bytes) {
     fail("out of memory: {} elements of {} bytes are more than a GPU can address", count,
          element_bytes);
   }
-  const std::size_t bytes = count * element_bytes;
-  auto owner = state_->allocate(bytes, memory, memory::Owner::user);
-  return {.address = owner->address(),
-          .device_tag = state_->tag,
-          .host = memory == Memory::host ? owner->data() : nullptr,
-          .bytes = bytes,
-          .memory = memory,
-          .owner = std::move(owner)};
+  return state_->allocate_buffer(count * element_bytes, memory)->region();
 }
 
 detail::Region Device::pin_bytes(std::span<std::byte> bytes) const {
   if (bytes.empty()) return allocate(0, 1, Memory::host);
-  state_->gpu.require_usable();
-  auto owner = state_->share(state_->heap.pin(bytes));
-  return {.address = owner->address(),
-          .device_tag = state_->tag,
-          .host = bytes.data(),
-          .bytes = bytes.size(),
-          .owner = std::move(owner)};
+  state_->require_usable();
+  return state_->pin_buffer(bytes)->region();
 }
 
 Queue Device::queue(Protocol protocol, const QueueOptions& options) const {
-  return Queue(std::make_unique<detail::QueueState>(
-      queue::QueueSetup{state_, protocol, options, std::make_shared<queue::Console>()}));
+  return Queue(std::make_unique<detail::QueueState>(state_, protocol, options, on_unheard_fault_));
 }
 
 }  // namespace barewave

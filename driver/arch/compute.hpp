@@ -19,11 +19,18 @@ inline constexpr Field lds_granules{23, 15};
 inline constexpr Field math_traps{30, 24};
 }  // namespace rsrc2
 
+inline constexpr std::uint32_t lds_granule_bytes = 512;
+
 /// A descriptor leaves RSRC2's LDS size at 0, for whoever dispatches to fill in.
 constexpr std::uint32_t with_lds(std::uint32_t rsrc2, std::uint32_t lds_bytes) {
-  constexpr std::uint32_t granule_bytes = 512;
   return (rsrc2 & ~rsrc2::lds_granules.mask()) |
-         rsrc2::lds_granules(divide_up(lds_bytes, granule_bytes));
+         rsrc2::lds_granules(divide_up(lds_bytes, lds_granule_bytes));
+}
+
+/// The bits of RSRC2 that a launch chooses. Both values must be known to fit.
+constexpr std::uint32_t lds_and_math_traps(std::uint32_t lds_bytes, std::uint32_t math_traps) {
+  return (lds_bytes + lds_granule_bytes - 1) / lds_granule_bytes << rsrc2::lds_granules.low |
+         math_traps << rsrc2::math_traps.low;
 }
 
 /// Code and scratch addresses go into registers without their low 8 bits.

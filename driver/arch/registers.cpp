@@ -47,8 +47,9 @@ RegisterField take_field(std::string_view& layout, std::uint32_t value) {
 
 /// A family's registers, sorted by name.
 const std::vector<Register>& registers_of(Family family) {
-  static const auto by_family = [] {
-    std::array<std::vector<Register>, family_names.size()> lists;
+  // Never destroyed, since a static queue may have to report a fault at exit.
+  static const auto& by_family = []() -> auto& {
+    auto& lists = *new std::array<std::vector<Register>, family_names.size()>;
     for (std::size_t index = 0; index < lists.size(); ++index) {
       lists[index] = Register::all(static_cast<Family>(index));
     }

@@ -14,6 +14,7 @@ constexpr Generation gfx11{.isa = Isa::gfx11,
                            .has_trap_present_bit = true,
                            .has_metadata_cache_flush = true,
                            .sdma_fence_has_system_bit = false,
+                           .l2_may_hold_system_memory = false,
                            .scratch_wave_size = {26, 12}};
 
 constexpr Generation gfx12{.isa = Isa::gfx12,
@@ -22,6 +23,7 @@ constexpr Generation gfx12{.isa = Isa::gfx12,
                            .has_trap_present_bit = false,
                            .has_metadata_cache_flush = false,
                            .sdma_fence_has_system_bit = true,
+                           .l2_may_hold_system_memory = true,
                            .scratch_wave_size = {29, 12}};
 
 constexpr std::array table{

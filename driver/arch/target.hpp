@@ -20,7 +20,9 @@ struct Generation {
   bool has_trap_present_bit;         ///< RSRC2 bit 6. On gfx12 that bit is DYNAMIC_VGPR.
   bool has_metadata_cache_flush;     ///< Whether a release also flushes the GLM cache.
   bool sdma_fence_has_system_bit;    ///< Whether an SDMA fence says that it targets system memory.
-  Field scratch_wave_size;           ///< TMPRING_SIZE.WAVESIZE.
+  /// Before Linux 6.14, gmc_v12_0_get_vm_pte let L2 cache system memory whatever its flags.
+  bool l2_may_hold_system_memory;
+  Field scratch_wave_size;  ///< TMPRING_SIZE.WAVESIZE.
 };
 
 /// Which chips must run their waves privileged, to work around a context-save erratum.

@@ -15,10 +15,9 @@ Watcher::Watcher(kfd::Process& process)
     : process_(process), alarms_(std::make_shared<Alarms>(process)) {}
 
 Watcher& Watcher::of(kfd::Process& process) {
-  static std::mutex mutex;
-  static Watcher* watcher = nullptr;
+  auto& [mutex, watcher] = kfd::per_process<std::pair<std::mutex, Watcher*>>();
   const std::scoped_lock lock(mutex);
-  if (watcher == nullptr || &watcher->process_ != &process) watcher = new Watcher(process);
+  if (watcher == nullptr) watcher = new Watcher(process);
   return *watcher;
 }
 

@@ -14,10 +14,9 @@
 
 #include "kfd/event.hpp"
 #include "kfd/process.hpp"
+#include "waiting.hpp"
 
 namespace barewave::device {
-
-using Clock = std::chrono::steady_clock;
 
 struct Loss {
   std::optional<std::uint64_t> faulting_page;

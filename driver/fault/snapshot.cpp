@@ -178,7 +178,10 @@ QueueReport common_report(const Snapshot& snapshot, const Locator& locator) {
     // The rest of the report is still good.
     report.notes.push_back(std::string("Saved waves are left out: ") + error.what() + ".");
   }
-  if (snapshot.save_area.empty() && !snapshot.reset) {
+  if (snapshot.was_left_running) {
+    report.notes.emplace_back(
+        "Its waves are not shown, since a pause could make it skip work; cancel() returns them.");
+  } else if (snapshot.save_area.empty() && !snapshot.reset) {
     report.notes.emplace_back("The queue could not be paused, so its waves were not saved.");
   }
   report.waves = place_waves(snapshot, locator, std::move(saved));
@@ -259,6 +262,10 @@ Fault make_fault(const Snapshot& snapshot) {
     report.notes.emplace_back(
         "No wave here made the access. It may have been one that has ended, a copy, a packet or "
         "another queue.");
+  }
+  if (snapshot.ran_out_of_time) {
+    report.notes.emplace_back(
+        "The queue was being destroyed, and its work outlasted QueueOptions::timeout.");
   }
   return Fault(std::move(report));
 }

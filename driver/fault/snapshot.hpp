@@ -48,7 +48,9 @@ struct Snapshot {
   std::uint64_t handler_address = 0;      ///< Where `trap_handler_code` was loaded.
   bool kernel_reports_exceptions = true;  ///< False before KFD 1.13, or with old firmware.
   bool recoverable = true;
-  bool waits_for_fence = false;  ///< Held by `Queue::after`, with all earlier work finished.
+  bool waits_for_fence = false;   ///< Held by `Queue::after`, with all earlier work finished.
+  bool was_left_running = false;  ///< A pause might have lost the queue its place.
+  bool ran_out_of_time = false;   ///< Its destructor gave up waiting.
 
   std::uint64_t payload = 0;
   std::uint64_t queue_error = 0;  ///< An AQL queue's inactive signal.

@@ -62,8 +62,10 @@ std::vector<Sync> plan_barriers(std::span<const Footprint> launches) {
         being_read.clear();
         being_written.move_to(maybe_stale);
       }
-      sync.invalidate = maybe_stale.overlaps(reads) || maybe_stale.overlaps(writes);
-      if (sync.invalidate) maybe_stale.clear();
+      if (maybe_stale.overlaps(reads) || maybe_stale.overlaps(writes)) {
+        sync.acquire = dispatch::Acquire::above_l2;
+        maybe_stale.clear();
+      }
     }
     being_read.add(reads);
     being_written.add(writes);

@@ -7,6 +7,8 @@
 
 #include <barewave/launch.hpp>
 
+#include "dispatch/barriers.hpp"
+
 namespace barewave::graph {
 
 struct Range {
@@ -21,15 +23,9 @@ struct Footprint {
   Order order = Order::after_previous;
 };
 
-/// What goes before a launch.
-struct Sync {
-  bool wait = false;        ///< For every earlier launch to end.
-  bool invalidate = false;  ///< The caches above L2, after any wait.
+using dispatch::Sync;
 
-  bool operator==(const Sync&) const = default;
-};
-
-/// One for each launch, in O(n log n). The caches are taken to be clean at the start.
+/// What goes before each launch, in O(n log n). The caches are taken to be clean at the start.
 std::vector<Sync> plan_barriers(std::span<const Footprint> launches);
 
 }  // namespace barewave::graph

@@ -2,183 +2,190 @@
 
 #include <algorithm>
 #include <cstring>
-#include <optional>
+#include <deque>
 
 #include "fail.hpp"
-#include "graph/encoder.hpp"
-#include "packets/aql.hpp"
 
 namespace barewave::detail {
 namespace {
 
-constexpr std::size_t dword_bytes = sizeof(std::uint32_t);
-/// The phase word has the start of the argument memory to itself.
-constexpr std::size_t first_arguments_offset = 256;
-constexpr std::size_t cache_line_bytes = 64;
 /// Far below what one submission can hold.
 constexpr std::size_t most_patch_dwords = 64 << 10;
 
 /// Stays in the catalog for as long as a replay could be running.
-struct Buffers : memory::Resource {
+struct PlanBuffers : memory::Resource {
   std::unique_ptr<memory::Resource> memory;
-  std::optional<queue::CatalogEntry> entry;
+  std::deque<device::CatalogEntry> entries;
 };
 
 }  // namespace
 
-PlanState::PlanState(QueueState& queue, const GraphState& graph)
-    : device_(queue.setup.device),
-      queue_id_(queue.id),
-      protocol_(queue.setup.protocol),
-      barrier_(queue.setup.options.barrier),
-      stack_bytes_(queue.setup.options.stack_bytes) {
+PlanState::PlanState(QueueState& queue, const GraphState& graph, Deadline deadline)
+    : device_(queue.setup.device), queue_id_(queue.setup.id), timeline_id_(queue.timeline_id()) {
   steps_.reserve(graph.launches.size());
-  for (const graph::RecordedLaunch& launch : graph.launches) steps_.push_back({launch});
+  for (const graph::RecordedLaunch& launch : graph.launches) {
+    queue.provide_for(launch.kernel(), deadline);
+    steps_.push_back({launch});
+  }
   if (steps_.empty()) return;
-  lay_out_arguments(queue);
-  scratch_ = queue.scratch;
-  update_barriers();
+
+  phase_ = device_->allocate_for(queue_id_, sizeof(std::uint32_t), Memory::host, deadline);
+  setup_ = {.protocol = queue.setup.protocol,
+            .barrier = queue.setup.options.barrier,
+            .wait_word = queue.setup.buffer_word(),
+            .phase_word = phase_->address(),
+            .host_writes = dispatch::acquire_for_host_writes(device_->target.generation),
+            .queue = queue.context()};
+  adopt_context(queue);
+  upload_arguments(queue, deadline);
+  bring_up_to_date();
 }
 
-queue::Dispatch PlanState::dispatch_of(const Step& step) const {
-  return {step.recorded.kernel(), step.recorded.launch(), stack_bytes_};
-}
-
-void PlanState::lay_out_arguments(QueueState& queue) {
-  std::size_t end = first_arguments_offset;
+void PlanState::upload_arguments(QueueState& queue, Deadline deadline) {
+  std::size_t end = 0;
   for (Step& step : steps_) {
-    const queue::LoadedKernel& kernel = step.recorded.kernel();
-    step.arguments_offset =
-        arch::round_up(end, std::max<std::size_t>(kernel.code.kernarg_alignment, cache_line_bytes));
-    step.packet_offset =
-        arch::round_up(step.arguments_offset + kernel.info.argument_bytes, cache_line_bytes);
-    end = step.packet_offset + (kernel.sgprs.dispatch_pointer ? sizeof(aql::Packet) : 0);
+    const dispatch::LoadedKernel& kernel = step.recorded.kernel();
+    step.slot_offset = arch::round_up(end, std::max(kernel.code.kernarg_alignment, 64U));
+    end = step.slot_offset + kernel.packet_offset +
+          (kernel.has_dispatch_pointer ? sizeof(aql::Packet) : 0);
   }
-  arguments_ = device_->allocate(end, Memory::host);
+  auto vram = std::make_unique<memory::BlockResource>(
+      device_->allocate_block(end, device_->upload_placement(), deadline));
+  vram->sole_user = queue_id_;
 
+  std::vector<std::byte> image(end);
   for (const Step& step : steps_) {
-    const queue::Dispatch dispatch = dispatch_of(step);
-    std::byte* const block = arguments_->data() + step.arguments_offset;
-    write_arguments(step);
-    dispatch.write_hidden_arguments(block + dispatch.kernel->explicit_bytes,
-                                    queue.provide_for(dispatch));
-    if (dispatch.kernel->sgprs.dispatch_pointer) {
-      aql::Packet packet = dispatch.packet();
-      aql::set_address(packet, aql::arguments_index, kfd::address_of(block));
-      std::memcpy(arguments_->data() + step.packet_offset, &packet, sizeof packet);
-    }
+    const graph::RecordedLaunch& recorded = step.recorded;
+    const dispatch::Slot slot{&image[step.slot_offset], vram->address + step.slot_offset};
+    dispatch::write_arguments(slot.bytes, recorded.kernel(), recorded.launch(),
+                              recorded.packed_arguments().data(), queue.context());
+    dispatch::write_packet_for_pm4(slot, recorded.kernel(), recorded.launch(), queue.context());
   }
+  device_->upload(vram->block, image, queue.check_against(deadline));
+  arguments_ = device_->share(std::move(vram));
 }
 
-void PlanState::write_arguments(const Step& step) {
-  std::ranges::copy(step.recorded.packed_arguments(), arguments_->data() + step.arguments_offset);
+void PlanState::adopt_context(QueueState& queue) {
+  if (queue.plan_context().child_queue != 0) builtins_ = queue.builtins();
+  context_ = queue.plan_context();
+  setup_.scratch = context_.scratch;
+  needs_encoding_ = true;
 }
 
-void PlanState::update_barriers() {
-  if (!footprints_changed_ || steps_.empty()) return;
-  device_->gpu.require_usable();
-  std::vector<graph::Footprint> footprints;
-  footprints.reserve(steps_.size());
-  for (const Step& step : steps_) footprints.push_back(step.recorded.footprint());
-  if (auto syncs = graph::plan_barriers(footprints); syncs != syncs_) {
-    encode(syncs, scratch_);
+void PlanState::bring_up_to_date() {
+  if (have_footprints_changed_) {
+    std::vector<graph::Footprint> footprints;
+    footprints.reserve(steps_.size());
+    for (const Step& step : steps_) footprints.push_back(step.recorded.footprint());
+    auto syncs = graph::plan_barriers(footprints);
+    needs_encoding_ |= syncs != syncs_;
     syncs_ = std::move(syncs);
+    have_footprints_changed_ = false;
   }
-  footprints_changed_ = false;
+  if (needs_encoding_ && !steps_.empty()) encode();
+  needs_encoding_ = false;
 }
 
-void PlanState::encode(std::span<const graph::Sync> syncs, const queue::Scratch& scratch) {
-  const std::uint64_t base = arguments_->address();
-  graph::Encoder encoder(barrier_, base, scratch);
-  queue::PlanOutline outline;
-  if (barrier_ == Barrier::release_and_wait) outline.phase = arguments_->data<std::uint32_t>();
-  outline.steps.reserve(steps_.size());
-
+void PlanState::encode() {
+  device_->require_usable();
+  graph::PlanEncoder encoder(setup_);
   for (std::size_t index = 0; index < steps_.size(); ++index) {
     const Step& step = steps_[index];
-    const queue::Dispatch dispatch = dispatch_of(step);
-    encoder.dispatch(syncs[index], dispatch,
-                     {.arguments = base + step.arguments_offset,
-                      .packet = base + step.packet_offset,
-                      .dispatch_id = index});
-    outline.steps.push_back({dispatch.kernel->id, dispatch.items, dispatch.group, encoder.waits()});
+    const dispatch::LoadedKernel& kernel = step.recorded.kernel();
+    encoder.launch(syncs_[index], kernel, step.recorded.launch(),
+                   arguments_->address() + step.slot_offset, index);
+    if (builtins_ && kernel.may_enqueue()) {
+      encoder.await_children(builtins_->await_children, context_.child_queue);
+    }
   }
-  // A vendor packet completes without waiting for its waves.
-  if (protocol_ == Protocol::aql) encoder.wait();
+  auto encoded = std::move(encoder).finish();
 
-  auto buffers = std::make_unique<Buffers>();
-  buffers->memory = device_->heap.allocate(encoder.bytes(), Memory::host, memory::Owner::driver);
-  buffers->address = buffers->memory->address;
-  buffers->entry.emplace(device_->catalog, device_->catalog.add_plan(std::move(outline)));
-  work_ = {.kind = queue::Work::Kind::plan,
-           .launches = arch::low_dword(steps_.size()),
-           .id = buffers->entry->id()};
+  std::size_t dwords = 0;
+  for (const auto& buffer : encoded) dwords += buffer.commands.dwords().size();
+  auto buffers = std::make_unique<PlanBuffers>();
+  buffers->bytes = dwords * sizeof(std::uint32_t);
+  buffers->sole_user = queue_id_;
+  buffers->memory = device_->heap.allocate(buffers->bytes, Memory::host, memory::Owner::driver);
+
+  auto* const start = reinterpret_cast<std::uint32_t*>(buffers->memory->address);
+  std::uint32_t* out = start;
+  std::vector<queue::IndirectBuffer> parts;
+  for (auto& [commands, steps] : encoded) {
+    const auto launches = arch::low_dword(steps.size());
+    const device::Id id = device_->catalog.add_plan(
+        {std::move(steps),
+         setup_.barrier == Barrier::release_and_wait ? phase_->data<std::uint32_t>() : nullptr});
+    buffers->entries.emplace_back(device_->catalog, id);
+    parts.push_back({kfd::address_of(out),
+                     arch::low_dword(commands.dwords().size()),
+                     {.id = id, .launches = launches, .kind = queue::Work::Kind::plan}});
+    out = std::ranges::copy(commands.dwords(), out).out;
+  }
   buffers_ = device_->share(std::move(buffers));
-  first_buffer_dwords_ = encoder.place(buffers_->data<std::uint32_t>());
-  packets_ = {buffers_->data<std::uint32_t>(), encoder.bytes() / dword_bytes};
+  parts_ = std::move(parts);
+  packets_ = {start, out};
 }
 
 void PlanState::set(Node node, std::size_t index, const Argument& argument) {
+  device_->require_own_process();
   if (node.index >= steps_.size()) {
     fail("this plan has {} launches, so none is node {}", steps_.size(), node.index);
   }
-  Step& step = steps_[node.index];
-  footprints_changed_ |= step.recorded.set(index, argument);
-  if (!std::exchange(step.is_changed, true)) changed_steps_.push_back(node.index);
+  have_footprints_changed_ |= steps_[node.index].recorded.set(index, argument);
+  steps_[node.index].was_ever_set = true;
+  mark_unsent(node.index);
 }
 
-void PlanState::apply_changes(QueueState& queue) {
-  const bool is_in_flight = queue.timeline->completion.finished() < last_replay_;
-  pm4::Stream patches;
-  std::vector<std::uint32_t> dwords;
-  for (const std::size_t index : changed_steps_) {
+void PlanState::mark_unsent(std::size_t step) {
+  if (!std::exchange(steps_[step].is_unsent, true)) unsent_steps_.push_back(step);
+}
+
+void PlanState::send_changes(QueueState& queue, Deadline deadline) {
+  std::vector<std::uint32_t> patches;
+  for (const std::size_t index : unsent_steps_) {
     const Step& step = steps_[index];
-    if (!is_in_flight) {
-      write_arguments(step);
-      continue;
-    }
     // Rounding up stays clear of the hidden arguments, which are aligned.
     const auto packed = step.recorded.packed_arguments();
-    dwords.assign(arch::divide_up(packed.size(), dword_bytes), 0);
-    std::memcpy(dwords.data(), packed.data(), packed.size());
-    patches.write_data(arguments_->address() + step.arguments_offset, dwords);
-    if (patches.dwords().size() > most_patch_dwords || index == changed_steps_.back()) {
-      queue.writer->run(std::exchange(patches, {}).dwords());
+    const std::size_t dwords = arch::divide_up(packed.size(), sizeof(std::uint32_t));
+    const auto head = pm4::write_data_head(arguments_->address() + step.slot_offset, dwords);
+    patches.insert(patches.end(), head.begin(), head.end());
+    patches.resize(patches.size() + dwords);
+    std::memcpy(&patches[patches.size() - dwords], packed.data(), packed.size());
+
+    if (patches.size() > most_patch_dwords || index == unsent_steps_.back()) {
+      queue.run_bookkeeping(patches, deadline);
+      patches.clear();
     }
   }
-  for (const std::size_t index : changed_steps_) steps_[index].is_changed = false;
-  changed_steps_.clear();
+  for (const std::size_t index : unsent_steps_) steps_[index].is_unsent = false;
+  unsent_steps_.clear();
 }
 
-void PlanState::submit(QueueState& queue) {
-  if (queue.id != queue_id_) fail("a plan runs only on the queue that prepared it");
+void PlanState::submit(QueueState& queue, Deadline deadline) {
+  if (queue.setup.id != queue_id_) fail("a plan runs only on the queue that prepared it");
   if (steps_.empty()) return;
 
-  if (timeline_id_ != queue.timeline->id) {
+  if (std::exchange(timeline_id_, queue.timeline_id()) != queue.timeline_id()) {
     // A fault may have discarded changes that were on their way.
-    for (const Step& step : steps_) write_arguments(step);
-    timeline_id_ = queue.timeline->id;
-    last_replay_ = 0;
+    for (std::size_t index = 0; index < steps_.size(); ++index) {
+      if (steps_[index].was_ever_set) mark_unsent(index);
+    }
   }
-  if (footprints_changed_) update_barriers();
-  if (scratch_.memory != queue.scratch.memory) {
-    encode(syncs_, queue.scratch);
-    scratch_ = queue.scratch;
-  }
-  if (!changed_steps_.empty()) apply_changes(queue);
-
-  queue.refresh_caches();
-  queue.writer->run_buffer(buffers_->address(), first_buffer_dwords_, work_);
-  last_replay_ = queue.timeline->completion.submitted();
+  if (context_ != queue.plan_context()) adopt_context(queue);
+  if (have_footprints_changed_ || needs_encoding_) bring_up_to_date();
+  if (!unsent_steps_.empty()) send_changes(queue, deadline);
+  queue.run_plan(parts_, deadline);
 }
 
 std::size_t PlanState::barriers() {
-  update_barriers();
-  return static_cast<std::size_t>(std::ranges::count(syncs_, true, &graph::Sync::wait));
+  device_->require_own_process();
+  bring_up_to_date();
+  return static_cast<std::size_t>(std::ranges::count(syncs_, true, &dispatch::Sync::wait));
 }
 
 std::span<const std::uint32_t> PlanState::packets() {
-  update_barriers();
+  device_->require_own_process();
+  bring_up_to_date();
   return packets_;
 }
 

@@ -1,8 +1,8 @@
-// A graph in GPU memory: its arguments, and the indirect buffers that launch it. It belongs to the
-// thread that has its queue.
+// A graph in GPU memory: its arguments in VRAM, and the indirect buffers that launch it. It belongs
+// to the thread that has its queue.
 //
-// A replay in flight reads the arguments late, so the CPU changes them only when there is none.
-// Otherwise the change goes through the queue, between that replay and the next.
+// A replay in flight reads the arguments late, and the CPU may be unable to reach them at all. So a
+// change goes through the queue, between that replay and the next.
 #pragma once
 
 #include <cstddef>
@@ -11,16 +11,19 @@
 #include <span>
 #include <vector>
 
+#include "graph/plan_encoder.hpp"
 #include "graph/recording.hpp"
 #include "queue/queue_state.hpp"
 
 namespace barewave::detail {
 
-struct PlanState {
-  PlanState(QueueState& queue, const GraphState& graph);
+class PlanState {
+ public:
+  /// This and `submit` are called from inside `QueueState::guarded`.
+  PlanState(QueueState& queue, const GraphState& graph, Deadline deadline);
 
   void set(Node node, std::size_t index, const Argument& argument);
-  void submit(QueueState& queue);
+  void submit(QueueState& queue, Deadline deadline);
 
   std::size_t barriers();
   std::span<const std::uint32_t> packets();
@@ -28,39 +31,37 @@ struct PlanState {
  private:
   struct Step {
     graph::RecordedLaunch recorded;
-    std::size_t arguments_offset = 0;
-    std::size_t packet_offset = 0;
-    bool is_changed = false;
+    std::size_t slot_offset = 0;
+    bool was_ever_set = false;
+    bool is_unsent = false;
   };
 
-  queue::Dispatch dispatch_of(const Step& step) const;
-  void lay_out_arguments(QueueState& queue);
-  void write_arguments(const Step& step);
-  void apply_changes(QueueState& queue);
-  void update_barriers();
-  void encode(std::span<const graph::Sync> syncs, const queue::Scratch& scratch);
+  void upload_arguments(QueueState& queue, Deadline deadline);
+  void adopt_context(QueueState& queue);
+  void mark_unsent(std::size_t step);
+  void send_changes(QueueState& queue, Deadline deadline);
+  void bring_up_to_date();
+  void encode();
 
-  std::shared_ptr<DeviceState> device_;
-  queue::Id queue_id_;
-  Protocol protocol_;
-  Barrier barrier_;
-  std::uint32_t stack_bytes_;
-  queue::Scratch scratch_;
+  const std::shared_ptr<DeviceState> device_;
+  const memory::QueueId queue_id_;
+  device::Id timeline_id_;  ///< Where the changes so far were sent.
+
+  graph::PlanEncoder::Setup setup_{};
+  queue::PlanContext context_;
+  std::shared_ptr<const dispatch::Builtins> builtins_;  ///< Only if the queue has children.
 
   std::vector<Step> steps_;
-  std::vector<graph::Sync> syncs_;
-  std::vector<std::size_t> changed_steps_;
-  bool footprints_changed_ = true;
+  std::vector<std::size_t> unsent_steps_;
+  std::vector<dispatch::Sync> syncs_;
+  bool have_footprints_changed_ = true;
+  bool needs_encoding_ = true;
 
   std::shared_ptr<Allocation> arguments_;
-  std::shared_ptr<Allocation> buffers_;
+  std::shared_ptr<Allocation> phase_;
+  std::shared_ptr<Allocation> buffers_;  ///< Goes first, since its outlines point to `phase_`.
   std::span<const std::uint32_t> packets_;
-  std::uint32_t first_buffer_dwords_ = 0;
-  queue::Work work_;
-
-  /// Where the last replay went.
-  queue::Id timeline_id_ = queue::no_id;
-  std::uint64_t last_replay_ = 0;
+  std::vector<queue::IndirectBuffer> parts_;
 };
 
 }  // namespace barewave::detail

@@ -1,8 +1,8 @@
 #include "graph/recording.hpp"
 
+#include "dispatch/arguments.hpp"
+#include "dispatch/limits.hpp"
 #include "fail.hpp"
-#include "queue/arguments.hpp"
-#include "queue/dispatch.hpp"
 
 namespace barewave::graph {
 
@@ -11,10 +11,14 @@ using detail::Argument;
 
 RecordedLaunch::RecordedLaunch(const Kernel& handle, const Launch& launch,
                                std::span<const Argument> arguments)
-    : kernel_(handle), launch_(launch), packed_(kernel().explicit_bytes) {
+    : kernel_(handle),
+      launch_(launch),
+      packed_(kernel().explicit_bytes + detail::argument_piece_bytes) {
+  kernel().device().require_own_process();
   // Refuse a wrong size here, where the caller can tell which launch it was.
-  static_cast<void>(queue::Dispatch(kernel(), launch, 0));
-  for (const ParameterInfo& parameter : queue::parameters_for(kernel(), arguments)) {
+  dispatch::require_fit(kernel(), launch_);
+  dispatch::scratch_wave_bytes(kernel(), 0);
+  for (const ParameterInfo& parameter : dispatch::parameters_for(kernel(), arguments)) {
     slots_.push_back({parameter.kind, parameter.offset, parameter.size});
     set(slots_.size() - 1, arguments[slots_.size() - 1]);
   }
@@ -28,8 +32,9 @@ bool RecordedLaunch::set(std::size_t index, const Argument& argument) {
   Slot& slot = slots_[index];
   const ParameterInfo inferred{.offset = slot.offset, .size = slot.size};
   const bool is_described = kernel().code.has_metadata;
-  queue::store_argument(packed_.data(), kernel(),
-                        is_described ? kernel().info.parameters[index] : inferred, index, argument);
+  dispatch::store_argument(packed_.data(), kernel(),
+                           is_described ? kernel().info.parameters[index] : inferred, index,
+                           argument);
 
   const bool was_address = slot.is_address;
   const detail::Region* const region = argument.region;
@@ -39,6 +44,8 @@ bool RecordedLaunch::set(std::size_t index, const Argument& argument) {
   slot.access = argument.access;
   slot.range = {argument.bits, argument.bits + (region != nullptr ? region->bytes : 0)};
   slot.owner = region != nullptr ? region->owner : nullptr;
+  // A plan's arguments lie where the reclaimer cannot look for them.
+  if (region != nullptr) region->note_address_taken();
   return was_address || slot.is_address;
 }
 

@@ -8,8 +8,8 @@
 
 #include <barewave/graph.hpp>
 
+#include "dispatch/loaded_kernel.hpp"
 #include "graph/barriers.hpp"
-#include "queue/loaded_kernel.hpp"
 
 namespace barewave::graph {
 
@@ -18,9 +18,12 @@ class RecordedLaunch {
   RecordedLaunch(const Kernel& kernel, const Launch& launch,
                  std::span<const detail::Argument> arguments);
 
-  const queue::LoadedKernel& kernel() const { return queue::LoadedKernel::of(kernel_); }
+  const dispatch::LoadedKernel& kernel() const { return dispatch::LoadedKernel::of(kernel_); }
   const Launch& launch() const { return launch_; }
-  std::span<const std::byte> packed_arguments() const { return packed_; }
+  /// Zeros follow these, up to a whole number of the encoder's pieces.
+  std::span<const std::byte> packed_arguments() const {
+    return std::span(packed_).first(kernel().explicit_bytes);
+  }
 
   /// Replaces an argument, and gives whether that may have changed the footprint.
   bool set(std::size_t index, const detail::Argument& argument);

@@ -106,6 +106,7 @@ static_assert(sizeof(WaitEvents) == 24);
 
 struct AllocateMemory {
   static constexpr unsigned number = 0x16, direction = both_ways;
+  static constexpr std::uint32_t vram = 1U << 0;
   static constexpr std::uint32_t gtt = 1U << 1;
   static constexpr std::uint32_t user_pages = 1U << 2;
   static constexpr std::uint32_t doorbells = 1U << 3;

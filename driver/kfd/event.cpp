@@ -31,6 +31,8 @@ std::uint32_t Event::id() const { return event_->EventId; }
 
 std::uint64_t Event::slot_address() const { return event_->EventData.HWData2; }
 
+void Event::set() const noexcept { hsaKmtSetEvent(event_); }
+
 // libhsakmt's own wait allocates, and in old releases has no ages and drops a reset's data.
 bool wait_for_any(const Process& process, std::span<abi::EventData> events,
                   std::chrono::milliseconds timeout) {

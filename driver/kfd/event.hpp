@@ -31,6 +31,9 @@ class Event {
   /// The GPU writes the id here before it interrupts; otherwise the kernel ignores the interrupt.
   std::uint64_t slot_address() const;
 
+  /// Wakes the threads that sleep on it.
+  void set() const noexcept;
+
   /// The newest age that any waiter has seen. A sleep that starts from an older one ends at once,
   /// so read it before looking at memory.
   std::atomic<std::uint64_t> age{1};

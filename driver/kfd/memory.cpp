@@ -33,7 +33,8 @@ void free_handle(const Gpu& gpu, std::uint64_t handle) {
 std::uint64_t allocate_and_map(const Gpu& gpu, abi::AllocateMemory allocation) {
   const File& kfd = gpu.process.file();
   allocation.gpu_id = gpu.node.gpu_id;
-  kfd.ioctl(fmt::format("giving the GPU {} bytes of host memory", allocation.bytes), allocation);
+  const char* const kind = (allocation.flags & Allocate::vram) != 0 ? "VRAM" : "host memory";
+  kfd.ioctl(fmt::format("giving the GPU {} bytes of {}", allocation.bytes, kind), allocation);
 
   abi::MapMemory mapping{
       .handle = allocation.handle, .gpu_ids = address_of(&gpu.node.gpu_id), .gpu_count = 1};
@@ -49,6 +50,13 @@ std::uint64_t allocate_and_map(const Gpu& gpu, abi::AllocateMemory allocation) {
 Block Block::allocate(Gpu& gpu, std::size_t bytes, Placement placement) {
   const bool in_system = placement == Placement::system;
   const std::size_t rounded = arch::round_up(bytes, arch::page_bytes);
+  if (placement == Placement::uncached_vram) {
+    // The flags of libkfd's end-of-pipe word, in ComputeQueue::create.
+    return allocate_directly(gpu, rounded, Allocate::vram | Allocate::writable | Allocate::uncached,
+                             0);
+  }
+
+  const auto no_fork = hold_off_fork();
   void* memory = nullptr;
   if (hsaKmtAllocMemory(in_system ? 0 : gpu.thunk_node, rounded, flags_for(placement), &memory)) {
     if (in_system) fail("out of system memory for the GPU: could not allocate {} bytes", bytes);
@@ -108,8 +116,9 @@ Block::~Block() {
         .handle = *handle_, .gpu_ids = address_of(&gpu_->node.gpu_id), .gpu_count = 1};
     if (gpu_->process.file().try_ioctl(request) != 0) range_.abandon();
     free_handle(*gpu_, *handle_);
-  } else if (hsaKmtUnmapMemoryToGPU(data()) == HSAKMT_STATUS_SUCCESS) {
-    hsaKmtFreeMemory(data(), bytes_);
+  } else {
+    const auto no_fork = hold_off_fork();
+    if (hsaKmtUnmapMemoryToGPU(data()) == HSAKMT_STATUS_SUCCESS) hsaKmtFreeMemory(data(), bytes_);
   }
 }
 

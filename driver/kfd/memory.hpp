@@ -12,12 +12,13 @@
 namespace barewave::kfd {
 
 enum class Placement {
-  /// Zeroed, locked system memory that the GPU's L2 does not cache, so neither side has to flush
-  /// it.
+  /// Zeroed, locked system memory, marked uncached. Before Linux 6.14, gfx12 caches it even so.
   system,
   vram,
   /// VRAM that the CPU can write. Needs a large BAR.
   visible_vram,
+  /// VRAM that no cache holds, for words that packets write and poll.
+  uncached_vram,
 };
 
 class Block {

@@ -145,10 +145,9 @@ Process::Process() : file_(open_kfd()), thunk_nodes_(start_thunk()) {
 }
 
 Process& Process::current() {
-  static std::mutex mutex;
-  static Process* process = nullptr;
+  auto& [mutex, process] = per_process<std::pair<std::mutex, Process*>>();
   const std::scoped_lock lock(mutex);
-  if (process == nullptr || process->is_inherited()) process = new Process();
+  if (process == nullptr) process = new Process();
   return *process;
 }
 

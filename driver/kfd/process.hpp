@@ -9,6 +9,7 @@
 #include <memory>
 #include <mutex>
 
+#include "kfd/fork.hpp"
 #include "kfd/system.hpp"
 #include "kfd/topology.hpp"
 
@@ -64,7 +65,8 @@ class Process {
 
   /// Whether this is the parent's connection, seen from a forked child. Nothing of it works there,
   /// and none of its memory is mapped.
-  bool is_inherited() const { return !is_own_->load(std::memory_order_relaxed); }
+  bool is_inherited() const { return !*is_own_; }
+  const bool* is_own_flag() const { return is_own_.get(); }
 
   /// A second descriptor, for the ioctls that libhsakmt releases get wrong or lack.
   const File& file() const { return file_; }
@@ -75,7 +77,7 @@ class Process {
  private:
   Process();
 
-  ForkAwareFlag is_own_{true};
+  WipedOnFork<bool> is_own_{true};
   File file_;
   std::uint32_t thunk_nodes_;
   std::mutex mutex_;

@@ -25,8 +25,8 @@ Queue::Queue(Gpu& gpu, QueueType type, QueueMemory memory, std::uint32_t priorit
       .type = static_cast<std::uint32_t>(type),
       .percentage = running_percentage,
       .priority = priority,
-      .end_of_pipe_address = memory_.end_of_pipe.address(),
-      .end_of_pipe_bytes = memory_.end_of_pipe.size(),
+      .end_of_pipe_address = memory_.end_of_pipe ? memory_.end_of_pipe->address() : 0,
+      .end_of_pipe_bytes = memory_.end_of_pipe ? memory_.end_of_pipe->size() : 0,
       .save_area_address = memory_.save_area.address(),
       .save_bytes = memory_.save_bytes,
       .control_stack_bytes = memory_.control_stack_bytes,
@@ -48,7 +48,7 @@ Queue::Queue(Gpu& gpu, QueueType type, QueueMemory memory, std::uint32_t priorit
 Queue::~Queue() { destroy(); }
 
 void Queue::destroy() noexcept {
-  if (gpu_.process.is_inherited()) return;
+  if (gpu_.process.is_inherited() || std::exchange(is_destroyed_, true)) return;
   abi::DestroyQueue request{.queue_id = id_};
   gpu_.process.file().try_ioctl(request);
 }

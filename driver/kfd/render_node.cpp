@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <memory>
 
+#include "kfd/fork.hpp"
 #include "kfd/system.hpp"
 
 namespace barewave::kfd {
@@ -19,6 +20,7 @@ RenderInfo query_render_node(const Node& node) {
   const File file = File::open(path);
   if (!file.is_open()) fail_with_errno("opening the GPU's render node", errno);
 
+  const auto no_fork = hold_off_fork();
   std::uint32_t major = 0;
   std::uint32_t minor = 0;
   amdgpu_device_handle handle = nullptr;

@@ -6,10 +6,8 @@
 #include <unistd.h>
 
 #include <cerrno>
-#include <memory>
 #include <system_error>
 
-#include "arch/bits.hpp"
 #include "fail.hpp"
 
 namespace barewave::kfd {
@@ -60,14 +58,5 @@ void AddressRange::map(const File& file, std::uint64_t offset) {
               offset);
   madvise(data_, bytes_, MADV_DONTFORK);
 }
-
-ForkAwareFlag::ForkAwareFlag(bool value) {
-  void* page =
-      map_or_fail(nullptr, arch::page_bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS);
-  madvise(page, arch::page_bytes, MADV_WIPEONFORK);
-  flag_ = std::construct_at(static_cast<std::atomic<bool>*>(page), value);
-}
-
-ForkAwareFlag::~ForkAwareFlag() { munmap(flag_, arch::page_bytes); }
 
 }  // namespace barewave::kfd

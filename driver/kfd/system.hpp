@@ -1,7 +1,6 @@
 // Owners for the plain Linux resources that the KFD layer uses.
 #pragma once
 
-#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <string>
@@ -76,21 +75,6 @@ class AddressRange {
 
   std::byte* data_ = nullptr;
   std::size_t bytes_ = 0;
-};
-
-/// An atomic flag that reads false in a forked child, since the kernel wipes its page there.
-class ForkAwareFlag {
- public:
-  explicit ForkAwareFlag(bool value);
-  ForkAwareFlag(const ForkAwareFlag&) = delete;
-  ForkAwareFlag& operator=(const ForkAwareFlag&) = delete;
-  ~ForkAwareFlag();
-
-  std::atomic<bool>& operator*() const { return *flag_; }
-  std::atomic<bool>* operator->() const { return flag_; }
-
- private:
-  std::atomic<bool>* flag_;
 };
 
 }  // namespace barewave::kfd

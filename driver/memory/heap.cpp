@@ -39,7 +39,8 @@ std::unique_ptr<Resource> Heap::allocate(std::size_t bytes, Memory memory, Owner
     piece->block = kfd::Block::allocate(gpu_, bytes, placement_of(memory));
     piece->address = piece->block.address();
   }
-  if (owner == Owner::user) record(*piece, bytes);
+  piece->bytes = bytes;
+  if (owner == Owner::user) record(*piece);
   return piece;
 }
 
@@ -49,7 +50,8 @@ std::unique_ptr<Resource> Heap::pin(std::span<std::byte> bytes) {
   piece->block = kfd::Block::pin(gpu_, kfd::address_of(bytes.data()) - lead,
                                  arch::round_up(lead + bytes.size(), arch::page_bytes));
   piece->address = piece->block.address() + lead;
-  record(*piece, bytes.size());
+  piece->bytes = bytes.size();
+  record(*piece);
   return piece;
 }
 
@@ -72,9 +74,9 @@ void Heap::take_from_pool(Piece& piece, std::size_t bytes, Memory memory) {
   if (piece.slab->free.empty()) pool.splice(pool.end(), pool, piece.slab);
 }
 
-void Heap::record(Piece& piece, std::size_t bytes) {
+void Heap::record(Piece& piece) {
   const std::scoped_lock lock(mutex_);
-  live_[piece.address] = bytes;
+  live_[piece.address] = piece.bytes;
   piece.is_recorded = true;
 }
 

@@ -17,18 +17,9 @@
 #include <barewave/fault.hpp>
 
 #include "kfd/memory.hpp"
+#include "memory/resource.hpp"
 
 namespace barewave::memory {
-
-/// Anything that the GPU may still be using when its last handle goes.
-struct Resource {
-  Resource() = default;
-  Resource(const Resource&) = delete;
-  Resource& operator=(const Resource&) = delete;
-  virtual ~Resource() = default;
-
-  std::uint64_t address = 0;
-};
 
 /// Fault reports list only the memory that the user knows about.
 enum class Owner { user, driver };
@@ -60,7 +51,7 @@ class Heap {
   using Pool = std::list<Slab>;
 
   void take_from_pool(Piece& piece, std::size_t bytes, Memory memory);
-  void record(Piece& piece, std::size_t bytes);
+  void record(Piece& piece);
   void release(Piece& piece);
 
   kfd::Gpu& gpu_;

@@ -2,63 +2,124 @@
 
 #include <algorithm>
 
-#include "device/backoff.hpp"
-
 namespace barewave::memory {
+namespace {
 
-Reclaimer::QueueId Reclaimer::watch(const Progress& queue) {
+/// A checkpoint writes L2 back, so small resources wait until they add up.
+constexpr std::uint64_t bytes_worth_a_checkpoint = 1 << 20;
+/// The work may be waiting for the very thread that wants the memory.
+constexpr std::chrono::seconds longest_wait(2);
+
+}  // namespace
+
+// Resources are freed by destructors that run after the lock has been given up.
+
+void Reclaimer::watch(QueueId id, Consumer& queue) {
   const std::scoped_lock lock(mutex_);
-  queues_[next_id_] = &queue;
-  return next_id_++;
+  holders_.emplace(id, Holder{&queue});
 }
 
 void Reclaimer::forget(QueueId id) {
+  decltype(holders_)::node_type released;
   const std::scoped_lock lock(mutex_);
-  queues_.erase(id);
+  released = holders_.extract(id);
 }
 
-bool Reclaimer::has_passed(const Mark& mark) const {
-  const auto queue = queues_.find(mark.queue);
-  return queue == queues_.end() || queue->second->retired() >= mark.work;
-}
-
-void Reclaimer::retire(std::unique_ptr<Resource> resource) {
+void Reclaimer::note_birth(Resource& resource) {
   const std::scoped_lock lock(mutex_);
-  std::vector<Mark> marks;
-  for (const auto& [id, queue] : queues_) {
-    const Mark mark{id, queue->submitted()};
-    if (!has_passed(mark)) marks.push_back(mark);
+  for (const auto& [id, holder] : holders_) {
+    const auto [works, covering] = holder.queue->position();
+    if (holder.queue->passed() < covering) resource.busy_at_birth.push_back({id, works});
   }
-  // With no marks, the resource goes when this returns, after the lock.
-  if (!marks.empty()) waiting_.push_back({std::move(marks), std::move(resource)});
+}
+
+void Reclaimer::retire(std::unique_ptr<Resource> dropped) {
+  const std::shared_ptr<Resource> resource = std::move(dropped);
+  const std::scoped_lock lock(mutex_);
+  for (auto& [id, holder] : holders_) {
+    if (resource->sole_user.value_or(id) != id) continue;
+    const auto [works, covering] = holder.queue->position();
+    if (holder.queue->passed() >= covering) continue;
+
+    const bool has_newer_work =
+        std::ranges::count(resource->busy_at_birth, Resource::Mark{id, works}) == 0;
+    if (!has_newer_work && !resource->is_address_taken) continue;
+    const bool is_firm = resource->sole_user || (has_newer_work && resource->is_address_taken);
+    holder.holds.push_back({covering, is_firm, resource});
+
+    holder.unrequested_bytes += resource->bytes;
+    if (holder.unrequested_bytes >= bytes_worth_a_checkpoint) {
+      holder.unrequested_bytes = 0;
+      holder.queue->request_checkpoint();
+    }
+  }
 }
 
 bool Reclaimer::collect() {
-  std::vector<std::unique_ptr<Resource>> passed;
+  Released released;
   const std::scoped_lock lock(mutex_);
-  // Marks only rise along the list, so the first that is not passed ends the search.
-  while (!waiting_.empty() && std::ranges::all_of(waiting_.front().marks,
-                                                  [&](const Mark& at) { return has_passed(at); })) {
-    passed.push_back(std::move(waiting_.front().resource));
-    waiting_.pop_front();
+  for (auto& [id, holder] : holders_) {
+    std::deque<Hold>& holds = holder.holds;
+    for (; !holds.empty() && holds.front().until <= holder.queue->passed(); holds.pop_front()) {
+      released.push_back(std::move(holds.front().resource));
+    }
   }
-  return !passed.empty();
+  return !released.empty();
 }
 
-bool Reclaimer::await_release() {
-  // The work may be waiting for the very thread that wants the memory.
-  constexpr std::chrono::seconds longest(2);
-  const auto is_any_waiting = [&] {
-    const std::scoped_lock lock(mutex_);
-    return !waiting_.empty();
-  };
-  const auto start = device::Clock::now();
-  while (!collect()) {
-    const auto waited = device::Clock::now() - start;
-    if (waited > longest || !is_any_waiting()) return false;
-    device::back_off(waited);
+bool Reclaimer::await_release(Deadline deadline) {
+  if (collect() || release_from_stalled(false)) return true;
+  if (!hurry_holders()) return false;
+  const Deadline stall = deadline_after(longest_wait);
+  // Another thread may collect first, which leaves nothing to wait for.
+  const auto is_over = [&] { return collect() || !hurry_holders(); };
+  if (poll_until(is_over, std::min(deadline, stall))) return true;
+  return stall <= deadline && release_from_stalled(true);
+}
+
+/// Says whether any queue that is not known to have stalled holds something.
+bool Reclaimer::hurry_holders() {
+  const std::scoped_lock lock(mutex_);
+  bool is_any_moving = false;
+  for (auto& [id, holder] : holders_) {
+    if (holder.holds.empty()) continue;
+    holder.queue->request_checkpoint();
+    holder.queue->publish();
+    is_any_moving |= !holder.is_stalled();
   }
-  return true;
+  return is_any_moving;
+}
+
+bool Reclaimer::release_from_stalled(bool all_have_stalled) {
+  Released released;
+  const std::scoped_lock lock(mutex_);
+  for (auto& [id, holder] : holders_) {
+    if (holder.holds.empty()) continue;
+    if (all_have_stalled) holder.stalled_at = holder.queue->passed();
+    if (holder.is_stalled()) release_unused(holder, released);
+  }
+  return !released.empty();
+}
+
+void Reclaimer::release_unused(Holder& holder, Released& released) {
+  std::map<std::uint64_t, Hold*> by_address;
+  for (Hold& hold : holder.holds) {
+    if (!hold.is_firm) by_address[hold.resource->address] = &hold;
+  }
+  if (by_address.empty()) return;
+
+  holder.queue->scan_arguments([&](std::uint64_t word) {
+    // A pointer just past one buffer is also the start of the next, so look at the last two.
+    auto next = by_address.upper_bound(word);
+    for (int step = 0; step < 2 && next != by_address.begin(); ++step) {
+      Hold& hold = *(--next)->second;
+      hold.is_firm |= word - hold.resource->address <= hold.resource->bytes;
+    }
+  });
+  for (Hold& hold : holder.holds) {
+    if (!hold.is_firm) released.push_back(std::move(hold.resource));
+  }
+  std::erase_if(holder.holds, [](const Hold& hold) { return !hold.is_firm; });
 }
 
 }  // namespace barewave::memory

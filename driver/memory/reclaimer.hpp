@@ -1,59 +1,93 @@
-// Deferred release. A launch takes no reference to what it uses. Instead a dropped resource notes
-// how much work each queue has been given, and goes once all of them are past that point.
-// Any thread may use this.
+// Deferred release. A launch takes no reference to what it uses. Instead a dropped resource is held
+// by each queue that could be using it, until that queue passes its next checkpoint.
+//
+// A queue could be using a buffer if it has been given work since the buffer was made, or if the
+// program has taken the buffer's address, which a running kernel might then have been told. With
+// both reasons, the queue holds the buffer however long that takes. With one, it lets go if it has
+// stalled while memory is short, unless the address is among its launches' arguments.
+//
+// Any thread may use the reclaimer. It calls queues with its lock held, so they must not call it
+// with theirs held.
 #pragma once
 
 #include <cstdint>
 #include <deque>
+#include <functional>
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <vector>
 
-#include "memory/heap.hpp"
+#include "memory/resource.hpp"
+#include "waiting.hpp"
 
 namespace barewave::memory {
 
-/// A queue's progress. Any thread may ask.
-class Progress {
+/// Counts a queue's checkpoints from 1. Once one has been passed, the work before it has finished
+/// and has left nothing unwritten in L2.
+using Checkpoint = std::uint64_t;
+
+/// What the reclaimer needs of a queue. Any thread may call these.
+class Consumer {
  public:
-  virtual std::uint64_t submitted() const = 0;
-  /// Nothing that the work up to this number used is still in use.
-  virtual std::uint64_t retired() const = 0;
+  struct Position {
+    std::uint64_t works;  ///< How much it has been given, checkpoints aside.
+    Checkpoint covering;  ///< The first checkpoint after all of that. It may be unwritten yet.
+  };
+
+  virtual Position position() = 0;
+  virtual Checkpoint passed() const = 0;
+  /// Writes the covering checkpoint, if that is unwritten.
+  virtual void request_checkpoint() = 0;
+  /// Hands over the work that a batch is holding back.
+  virtual void publish() = 0;
+  /// Calls `visit` with every word that could be an address among recent launches' arguments.
+  virtual void scan_arguments(const std::function<void(std::uint64_t)>& visit) = 0;
 
  protected:
-  ~Progress() = default;
+  ~Consumer() = default;
 };
 
 class Reclaimer {
  public:
   /// A queue must be forgotten before it is destroyed, and only once it can run nothing more.
-  using QueueId = std::uint64_t;
-  QueueId watch(const Progress& queue);
+  void watch(QueueId id, Consumer& queue);
   void forget(QueueId id);
 
+  /// Call this for the user's memory, before its address is given out.
+  void note_birth(Resource& resource);
   void retire(std::unique_ptr<Resource> resource);
-  /// Releases what the queues have passed, and says whether there was any.
+
+  /// Releases what the queues have passed, and says whether any let go of something.
   bool collect();
-  /// Waits a while for running work to let go of a resource. False if none was released.
-  bool await_release();
+  /// For an allocation that has failed. Waits a while for queues to let go of something, and says
+  /// whether any did.
+  bool await_release(Deadline deadline);
 
  private:
-  struct Mark {
-    QueueId queue;
-    std::uint64_t work;
+  struct Hold {
+    Checkpoint until;
+    bool is_firm;
+    std::shared_ptr<Resource> resource;
   };
-  struct Retired {
-    std::vector<Mark> marks;
-    std::unique_ptr<Resource> resource;
-  };
+  struct Holder {
+    Consumer* queue;
+    std::deque<Hold> holds = {};
+    std::uint64_t unrequested_bytes = 0;
+    /// The last checkpoint that it had passed when an allocation gave up waiting for it.
+    std::optional<Checkpoint> stalled_at = {};
 
-  bool has_passed(const Mark& mark) const;
+    bool is_stalled() const { return stalled_at == queue->passed(); }
+  };
+  using Released = std::vector<std::shared_ptr<Resource>>;
+
+  bool hurry_holders();
+  bool release_from_stalled(bool all_have_stalled);
+  static void release_unused(Holder& holder, Released& released);
 
   std::mutex mutex_;
-  QueueId next_id_ = 0;
-  std::map<QueueId, const Progress*> queues_;
-  std::deque<Retired> waiting_;
+  std::map<QueueId, Holder> holders_;
 };
 
 }  // namespace barewave::memory

@@ -19,15 +19,16 @@ inline constexpr std::size_t descriptor_index = 8;
 inline constexpr std::size_t arguments_index = 10;
 inline constexpr std::size_t signal_index = 14;
 
+inline constexpr arch::Field header_barrier{8};
+inline constexpr arch::Field header_acquire{10, 9};
+inline constexpr arch::Field header_release{12, 11};
+
 /// The first dword of any packet. `setup` means something else to each type.
 constexpr std::uint32_t header(Type type, Ordering ordering, std::uint32_t setup = 0) {
   constexpr arch::Field packet_type{7, 0};
-  constexpr arch::Field barrier{8};
-  constexpr arch::Field acquire{10, 9};
-  constexpr arch::Field release{12, 11};
   constexpr arch::Field upper_half{31, 16};
-  return packet_type(type) | barrier(ordering.barrier) | acquire(ordering.acquire) |
-         release(ordering.release) | upper_half(setup);
+  return packet_type(type) | header_barrier(ordering.barrier) | header_acquire(ordering.acquire) |
+         header_release(ordering.release) | upper_half(setup);
 }
 
 constexpr void set_address(Packet& packet, std::size_t index, std::uint64_t address) {
@@ -65,8 +66,10 @@ constexpr Packet packet(const Pm4Buffer& buffer) {
   constexpr std::uint32_t indirect_buffer_format = 1;
   constexpr std::uint32_t dwords_remaining = 10;
   const auto jump = pm4::indirect_buffer(buffer.address, buffer.dwords);
-  Packet result{{header(Type::vendor, buffer.ordering, indirect_buffer_format), jump[0], jump[1],
-                 jump[2], jump[3], dwords_remaining}};
+  // Every runtime leaves the compute bit of this one header clear.
+  const std::uint32_t jump_header = jump[0] & ~pm4::header_compute.mask();
+  Packet result{{header(Type::vendor, buffer.ordering, indirect_buffer_format), jump_header,
+                 jump[1], jump[2], jump[3], dwords_remaining}};
   set_address(result, signal_index, buffer.completion_signal);
   return result;
 }

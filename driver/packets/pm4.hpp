@@ -20,11 +20,12 @@ inline constexpr std::uint32_t max_indirect_dwords = 0xFFFFF;
 
 inline constexpr arch::Field header_type{31, 30};
 inline constexpr arch::Field header_count{29, 16};
+inline constexpr arch::Field header_opcode{15, 8};
+inline constexpr arch::Field header_compute{1};
 
 constexpr std::uint32_t header(Opcode opcode, std::size_t body_dwords) {
-  constexpr arch::Field code{15, 8};
-  constexpr arch::Field compute{1};
-  return header_type(3) | header_count(body_dwords - 1) | code(opcode) | compute(true);
+  return header_type(3) | header_count(body_dwords - 1) | header_opcode(opcode) |
+         header_compute(true);
 }
 
 /// A count of all ones marks the packet that has no body. A zero dword is not a NOP.
@@ -91,6 +92,7 @@ constexpr Dwords<8> release_mem(const Release& release) {
   constexpr std::uint32_t interrupt_after_write = 2;
   constexpr std::uint32_t confirm_write = 3;
 
+  const std::uint32_t confirmation = release.confirmed ? confirm_write : 0;
   const bool l2 = release.write_back != Release::WriteBack::none;
   const bool metadata = release.write_back == Release::WriteBack::l2_and_metadata;
   return packet(Opcode::release_mem,
@@ -98,7 +100,7 @@ constexpr Dwords<8> release_mem(const Release& release) {
                     write_back_metadata(metadata) | invalidate_metadata(metadata) |
                     write_back_l2(l2) | in_sequence(l2) | cache_policy(bypass),
                 data_select(release.data) |
-                    interrupt_select(release.interrupt ? interrupt_after_write : confirm_write),
+                    interrupt_select(release.interrupt ? interrupt_after_write : confirmation),
                 arch::low_dword(release.address), arch::high_dword(release.address),
                 arch::low_dword(release.value), arch::high_dword(release.value),
                 release.interrupt_context);
@@ -123,32 +125,43 @@ constexpr Dwords<2> cs_partial_flush() {
   return packet(Opcode::event_write, event_type(7) | event_index(4));
 }
 
-/// The control word that WRITE_DATA and COPY_DATA share: to memory, and wait until it is there.
-inline constexpr std::uint32_t confirmed_write_to_memory =
-    arch::Field{11, 8}(5) | arch::Field{20}(1);
+/// Whether the queue waits until memory has acknowledged a write.
+enum class Write { posted, confirmed };
+
+/// The control word that WRITE_DATA and COPY_DATA share.
+constexpr std::uint32_t to_memory(Write write) {
+  constexpr arch::Field destination{11, 8};
+  constexpr arch::Field confirm{20};
+  constexpr std::uint32_t memory = 5;
+  return destination(memory) | confirm(write == Write::confirmed);
+}
 
 /// The packet up to its `data_dwords` of data.
-constexpr Dwords<4> write_data_head(std::uint64_t address, std::size_t data_dwords) {
-  return {header(Opcode::write_data, 3 + data_dwords), confirmed_write_to_memory,
-          arch::low_dword(address), arch::high_dword(address)};
+constexpr Dwords<4> write_data_head(std::uint64_t address, std::size_t data_dwords,
+                                    Write write = Write::confirmed) {
+  return {header(Opcode::write_data, 3 + data_dwords), to_memory(write), arch::low_dword(address),
+          arch::high_dword(address)};
+}
+
+constexpr Dwords<5> write_dword(std::uint64_t address, std::uint32_t value, Write write) {
+  const Dwords<4> head = write_data_head(address, 1, write);
+  return {head[0], head[1], head[2], head[3], value};
 }
 
 constexpr Dwords<6> copy_clock(std::uint64_t address) {
   constexpr arch::Field source{3, 0};
   constexpr arch::Field is_64_bits{16};
   constexpr std::uint32_t gpu_clock = 9;
-  return packet(Opcode::copy_data, source(gpu_clock) | is_64_bits(true) | confirmed_write_to_memory,
-                0, 0, arch::low_dword(address), arch::high_dword(address));
+  return packet(Opcode::copy_data,
+                source(gpu_clock) | is_64_bits(true) | to_memory(Write::confirmed), 0, 0,
+                arch::low_dword(address), arch::high_dword(address));
 }
 
-/// A chained buffer takes the place of the one that it ends, where any other would nest in it.
-constexpr Dwords<4> indirect_buffer(std::uint64_t address, std::uint32_t dwords,
-                                    bool chained = false) {
+constexpr Dwords<4> indirect_buffer(std::uint64_t address, std::uint32_t dwords) {
   constexpr arch::Field size{19, 0};
-  constexpr arch::Field chain{20};
   constexpr arch::Field valid{23};
   return packet(Opcode::indirect_buffer, arch::low_dword(address), arch::high_dword(address),
-                size(dwords) | chain(chained) | valid(true));
+                size(dwords) | valid(true));
 }
 
 /// Throws unless one INDIRECT_BUFFER packet can name this buffer.

@@ -13,12 +13,11 @@ enum class Opcode : std::uint32_t {
   nop = 0,
   copy = 1,
   fence = 5,
-  poll = 8,
-  fill = 11,
+  trap = 6,
   cache_control = 17,
 };
 
-/// The most that one copy or fill packet moves on every generation.
+/// The most that one copy packet moves on every generation.
 inline constexpr std::uint64_t max_packet_bytes = 0x3FFFE0;
 
 constexpr std::uint32_t header(Opcode opcode) { return static_cast<std::uint32_t>(opcode); }
@@ -28,14 +27,6 @@ constexpr std::array<std::uint32_t, 7> copy(std::uint64_t to, std::uint64_t from
   return {header(Opcode::copy),  arch::low_dword(bytes - 1), 0,
           arch::low_dword(from), arch::high_dword(from),     arch::low_dword(to),
           arch::high_dword(to)};
-}
-
-/// `to` and `bytes` are multiples of 4.
-constexpr std::array<std::uint32_t, 5> fill(std::uint64_t to, std::uint32_t value,
-                                            std::uint64_t bytes) {
-  constexpr arch::Field log2_element_bytes{31, 30};
-  return {header(Opcode::fill) | log2_element_bytes(2), arch::low_dword(to), arch::high_dword(to),
-          value, arch::low_dword(bytes - 4)};
 }
 
 /// Writes a dword of system memory once the earlier packets are done.
@@ -48,20 +39,9 @@ constexpr std::array<std::uint32_t, 4> fence(std::uint64_t address, std::uint32_
           arch::low_dword(address), arch::high_dword(address), value};
 }
 
-/// Holds the engine until the dword at `address` equals `value`.
-constexpr std::array<std::uint32_t, 6> poll(std::uint64_t address, std::uint32_t value) {
-  constexpr arch::Field function{30, 28};
-  constexpr arch::Field in_memory{31};
-  constexpr arch::Field interval{15, 0};
-  constexpr arch::Field retries{27, 16};
-  constexpr std::uint32_t equal = 3;
-  constexpr std::uint32_t for_ever = retries.max();
-  return {header(Opcode::poll) | function(equal) | in_memory(true),
-          arch::low_dword(address),
-          arch::high_dword(address),
-          value,
-          ~0U,
-          interval(4) | retries(for_ever)};
+/// Raises an interrupt that carries an event's id.
+constexpr std::array<std::uint32_t, 2> trap(std::uint32_t event_id) {
+  return {header(Opcode::trap), arch::Field{27, 0}(event_id)};
 }
 
 enum class CacheAction { write_back, write_back_and_invalidate };

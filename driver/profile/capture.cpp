@@ -59,7 +59,11 @@ class Repeater {
 }  // namespace
 
 void OpenQueue::run(const pm4::Stream& stream) const {
-  state.guarded([&] { state.writer->run(stream.dwords()); });
+  state.guarded([&](Deadline deadline) { state.run_bookkeeping(stream.dwords(), deadline); });
+}
+
+void OpenQueue::wait(TimeLimit limit) const {
+  queue.wait(std::min(limit, state.setup.options.timeout));
 }
 
 /// `ending` follows the work even if that throws, unless the queue is gone or stuck.
@@ -88,7 +92,7 @@ Readings Capture::totals() const {
     target.run(start_counters(chip, pass));
     run_work(ending);
   });
-  target.queue.wait(options.timeout);
+  target.wait(options.timeout);
 
   add_sample(chip, pass, std::vector<std::uint64_t>(snapshot.size()), snapshot, readings);
   readings.ticks.clear();
@@ -103,21 +107,21 @@ Readings Capture::polled(OpenQueue reader) const {
   std::vector<std::uint64_t> previous;
   const std::function<void()> take_sample = [&] {
     reader.run(read);
-    reader.queue.wait(options.timeout);
+    reader.wait(options.timeout);
     if (!previous.empty()) add_sample(chip, pass, previous, snapshot, readings);
     previous.assign(snapshot.begin(), snapshot.end());
   };
 
   target.run(start_counters(chip, pass));
-  target.queue.wait(options.timeout);
+  target.wait(options.timeout);
   take_sample();
   Repeater sampler(options.period, take_sample);
   run_work(count_this_queue(false));
-  target.queue.wait(options.timeout);
+  target.wait(options.timeout);
   sampler.finish();
   take_sample();
   reader.run(stop_counters());
-  reader.queue.wait(options.timeout);
+  reader.wait(options.timeout);
   return readings;
 }
 
@@ -129,11 +133,11 @@ Readings Capture::streamed(const kfd::RenderContext& context) const {
 
   const auto start_ticks = gpu.alloc<std::uint64_t>(1);
   target.run(count_this_queue(true).copy_clock(start_ticks.address()));
-  target.queue.wait(options.timeout);
+  target.wait(options.timeout);
   space.start(start.dwords());
   try {
     run_work(count_this_queue(false));
-    target.queue.wait(options.timeout);
+    target.wait(options.timeout);
   } catch (...) {
     try {
       space.stop(stop.dwords());

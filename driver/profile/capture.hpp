@@ -16,6 +16,7 @@ struct OpenQueue {
   detail::QueueState& state;
 
   void run(const pm4::Stream& stream) const;
+  void wait(TimeLimit limit) const;
 };
 
 struct Capture {

@@ -52,8 +52,9 @@ Profiler& Profiler::operator=(Profiler&&) noexcept = default;
 
 Profile Profiler::measure(Queue& queue, const std::vector<std::string>& counters,
                           const std::function<void()>& work, const ProfileOptions& options) {
+  if (!state_) fail_moved_from("profiler");
   const DeviceInfo& info = state_->gpu.info();
-  if (queue.state_->device.gpu.info.kfd_gpu_id != info.kfd_gpu_id) {
+  if (queue.state().device.info.kfd_gpu_id != info.kfd_gpu_id) {
     fail("the queue belongs to another GPU than the profiler's");
   }
   check(options);
@@ -67,12 +68,12 @@ Profile Profiler::measure(Queue& queue, const std::vector<std::string>& counters
     const profile::Capture capture{.gpu = state_->gpu,
                                    .chip = state_->chip,
                                    .pass = schedule.passes[pass],
-                                   .target = {queue, *queue.state_},
+                                   .target = {queue, queue.state()},
                                    .work = work,
                                    .options = options};
     if (options.sampling == Sampling::polled) {
-      Queue reader = state_->gpu.queue();
-      readings[pass] = capture.polled({reader, *reader.state_});
+      Queue reader = state_->gpu.queue(Protocol::pm4, {.timeout = options.timeout});
+      readings[pass] = capture.polled({reader, reader.state()});
     } else {
       readings[pass] =
           options.sampling == Sampling::spm ? capture.streamed(state_->context) : capture.totals();
@@ -81,7 +82,7 @@ Profile Profiler::measure(Queue& queue, const std::vector<std::string>& counters
 
   Profile profile{.counters = schedule.evaluate(state_->chip, readings), .passes = readings.size()};
   for (const std::uint64_t ticks : readings[0].ticks) {
-    profile.times.push_back(queue.state_->device.gpu.time_of(ticks));
+    profile.times.push_back(queue.state().device.time_of(ticks));
   }
   return profile;
 }

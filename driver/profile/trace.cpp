@@ -20,14 +20,6 @@ std::string json_string(std::string_view text) {
 
 double in_microseconds(nanoseconds time) { return static_cast<double>(time.count()) / 1000; }
 
-std::optional<nanoseconds> time_of(const Timestamp& timestamp) {
-  try {
-    return timestamp.time();
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 /// A value stands from its event until the next, so only changes are written.
 void write_series(std::string& json, const Counter& counter, std::span<const nanoseconds> times,
                   nanoseconds origin) {
@@ -45,14 +37,14 @@ void write_series(std::string& json, const Counter& counter, std::span<const nan
 }  // namespace
 
 void Trace::record(Queue& queue, std::string name, const std::function<void()>& work) {
-  const std::uint32_t gpu_id = queue.state_->device.gpu.info.kfd_gpu_id;
+  const std::uint32_t gpu_id = queue.state().device.info.kfd_gpu_id;
   if (!tracks_.empty() && gpu_id != gpu_id_)
     fail("a trace covers one GPU, as each has its own clock");
   gpu_id_ = gpu_id;
 
   const auto track = static_cast<std::size_t>(
-      std::ranges::find(tracks_, queue.state_->id, &Track::queue) - tracks_.begin());
-  if (track == tracks_.size()) tracks_.push_back({queue.state_->id, queue.protocol()});
+      std::ranges::find(tracks_, queue.state().setup.id, &Track::queue) - tracks_.begin());
+  if (track == tracks_.size()) tracks_.push_back({queue.state().setup.id, queue.protocol()});
 
   const Timestamp begin = queue.timestamp();
   work();
@@ -65,6 +57,12 @@ void Trace::add(const Profile& profile) {
 }
 
 std::string Trace::json() const {
+  // A failure is not thrown here, so it is left for its queue to throw.
+  const auto time_of = [](const Timestamp& timestamp) {
+    detail::FenceState& fence = *timestamp.state_;
+    const bool is_done = fence.await(deadline_after(fence.timeline->timeout));
+    return is_done ? std::optional(timestamp.time()) : std::nullopt;
+  };
   nanoseconds origin = nanoseconds::max();
   for (const Slice& slice : slices_)
     origin = std::min(origin, time_of(slice.begin).value_or(origin));

@@ -5,46 +5,45 @@
 namespace barewave::queue {
 namespace {
 
-constexpr std::uint32_t packets = 1024;
+constexpr std::uint32_t child_packets = 1024;
 /// Nobody could grow it while a child waits, so it is given up front.
 constexpr std::uint32_t scratch_bytes_per_item = 512;
 constexpr std::uint32_t widest_wave = 64;
 
-static_assert(sizeof(bw_child_queue) <= Children::handle_bytes);
-
-QueueOptions with_own_ring(QueueOptions options) {
-  options.ring_bytes = packets * sizeof(aql::Packet);
-  return options;
-}
-
 }  // namespace
 
-Children::Children(detail::DeviceState& device, const QueueOptions& options,
-                   const kfd::Event& event, const detail::Allocation& handle)
-    : scratch_(device, scratch_bytes_per_item * widest_wave),
-      arguments_(device.allocate(packets * BW_CHILD_KERNARG_BYTES, Memory::host)),
-      counters_(device.allocate_zeroed_vram(sizeof(bw_child_counters))),
-      completions_(device.allocate(sizeof(aql::Signal), Memory::host)),
-      hardware_(device, Protocol::aql, with_own_ring(options), event, scratch_) {
-  device.gpu.kfd.share_doorbells_with_gpu();
+Children::Children(detail::DeviceState& device, memory::QueueId parent, Deadline deadline)
+    : device_(device),
+      scratch_(device, parent, scratch_bytes_per_item * widest_wave, deadline),
+      end_of_pipe_(allocate_end_of_pipe(device)),
+      counters_(device.allocate_block(sizeof(bw_child_counters), device.upload_placement())),
+      arguments_(
+          device.allocate_block(child_packets * BW_CHILD_KERNARG_BYTES, kfd::Placement::system)),
+      completions_(device.allocate_for(parent, sizeof(aql::Signal), Memory::host)),
+      handle_(device.allocate_for(parent, sizeof(bw_child_queue), Memory::host)) {}
+
+std::unique_ptr<ComputeQueue> Children::open(const QueueOptions& parents,
+                                             const kfd::Event& event) const {
+  QueueOptions options = parents;
+  options.ring_bytes = child_packets * sizeof(aql::Packet);
+  auto hardware = std::make_unique<ComputeQueue>(device_, Protocol::aql, options, event, scratch_,
+                                                 end_of_pipe_);
+  device_.kfd.share_doorbells_with_gpu();
+
   *completions_->data<aql::Signal>() = {};
-  const kfd::QueueMemory& memory = hardware_.memory();
-  *handle.data<bw_child_queue>() = {
+  const kfd::QueueMemory& memory = hardware->memory();
+  *handle_->data<bw_child_queue>() = {
       .ring = memory.ring.address(),
       .write_index = memory.pointers.address() + kfd::QueueMemory::write_pointer_offset,
       .read_index = memory.pointers.address() + kfd::QueueMemory::read_pointer_offset,
-      .doorbell = kfd::address_of(hardware_.doorbell().bell),
-      .kernargs = arguments_->address(),
-      .counters = counters_->address(),
+      .doorbell = kfd::address_of(hardware->doorbell().bell),
+      .kernargs = arguments_.address(),
+      .counters = counters_.address(),
       .signal = completions_->address(),
-      .packets = packets,
+      .packets = child_packets,
       .private_bytes = scratch_bytes_per_item};
-}
-
-bool Children::are_done() const {
-  // In this order, a child that enqueues another and then ends cannot slip between the two reads.
-  const std::int64_t completed = -kfd::load_from_gpu(completions_->data<aql::Signal>()->value);
-  return static_cast<std::uint64_t>(completed) == hardware_.write_pointer();
+  device_.upload(counters_, std::array<std::byte, sizeof(bw_child_counters)>{});
+  return hardware;
 }
 
 }  // namespace barewave::queue

@@ -1,34 +1,35 @@
-// The AQL queue on which kernels enqueue other kernels. The GPU is its only producer; the host just
-// watches for it to run dry.
+// The AQL queue on which kernels enqueue other kernels. The GPU is its only producer, and the
+// parent's queue waits for it to run dry.
 #pragma once
 
 #include <memory>
 
 #include <barewave/queue.hpp>
 
+#include "device/device_state.hpp"
 #include "queue/compute_queue.hpp"
-#include "queue/context.hpp"
-#include "queue/scratch.hpp"
 
 namespace barewave::queue {
 
+/// That queue's memory, which outlasts a fault.
 class Children {
  public:
-  static constexpr std::size_t handle_bytes = 256;
+  Children(detail::DeviceState& device, memory::QueueId parent, Deadline deadline);
 
-  /// Describes the new queue at `handle`, which is the address that kernels are given.
-  Children(detail::DeviceState& device, const QueueOptions& options, const kfd::Event& event,
-           const detail::Allocation& handle);
+  /// Makes an empty hardware queue, and describes it in `handle()`.
+  std::unique_ptr<ComputeQueue> open(const QueueOptions& parents, const kfd::Event& event) const;
 
-  ComputeQueue& hardware() { return hardware_; }
-  bool are_done() const;
+  /// The `bw_child_queue` whose address kernels are given.
+  const detail::Allocation& handle() const { return *handle_; }
 
  private:
+  detail::DeviceState& device_;
   Scratch scratch_;
-  std::shared_ptr<detail::Allocation> arguments_;
-  std::shared_ptr<detail::Allocation> counters_;
+  std::shared_ptr<const kfd::Block> end_of_pipe_;
+  kfd::Block counters_;
+  kfd::Block arguments_;
   std::shared_ptr<detail::Allocation> completions_;
-  ComputeQueue hardware_;
+  std::shared_ptr<detail::Allocation> handle_;
 };
 
 }  // namespace barewave::queue

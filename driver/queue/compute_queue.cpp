@@ -50,19 +50,17 @@ void describe_scratch(aql::QueueDescriptor& descriptor, const Scratch& scratch) 
   descriptor.scratch_wave64_lane_bytes = arch::low_dword(scratch.sizes.wave_bytes / wave64_lanes);
 }
 
-kfd::QueueMemory make_memory(const detail::DeviceState& device, Protocol protocol,
-                             std::size_t ring_bytes, const kfd::Event& event,
-                             const Scratch& scratch) {
-  kfd::Gpu& gpu = device.gpu.kfd;
-  const arch::SaveAreaSizes sizes = device.gpu.save_area_sizes();
-  kfd::QueueMemory memory{
-      .ring = kfd::Block::allocate(gpu, ring_bytes, kfd::Placement::system),
-      .pointers = kfd::Block::pointer_page(gpu),
-      .end_of_pipe = kfd::Block::allocate(gpu, arch::page_bytes, kfd::Placement::vram),
-      .save_area =
-          kfd::Block::allocate(gpu, sizes.save_bytes + sizes.debug_bytes, kfd::Placement::system),
-      .save_bytes = sizes.save_bytes,
-      .control_stack_bytes = sizes.control_stack_bytes};
+kfd::QueueMemory make_memory(detail::DeviceState& device, Protocol protocol, std::size_t ring_bytes,
+                             const kfd::Event& event, const Scratch& scratch,
+                             std::shared_ptr<const kfd::Block> end_of_pipe) {
+  const arch::SaveAreaSizes sizes = device.save_area_sizes();
+  kfd::QueueMemory memory{.ring = device.allocate_block(ring_bytes, kfd::Placement::system),
+                          .pointers = kfd::Block::pointer_page(device.kfd),
+                          .end_of_pipe = std::move(end_of_pipe),
+                          .save_area = device.allocate_block(sizes.save_bytes + sizes.debug_bytes,
+                                                             kfd::Placement::system),
+                          .save_bytes = sizes.save_bytes,
+                          .control_stack_bytes = sizes.control_stack_bytes};
 
   QueuePage& page = *std::construct_at(memory.pointers.data<QueuePage>());
   *memory.save_area.data<kfd::abi::SaveAreaHeader>() = {
@@ -108,15 +106,25 @@ void check_options(const QueueOptions& options, const DeviceInfo& gpu) {
          largest_ring_bytes, options.ring_bytes);
   }
   if (!options.cu_mask.empty()) check_cu_mask(options.cu_mask, gpu.compute_units);
+  if (options.arguments == Memory::device && !gpu.large_bar) {
+    fail(
+        "arguments in Memory::device need a large BAR: turn on Resizable BAR in the machine's "
+        "firmware, or use a plan, whose arguments are always in VRAM");
+  }
 }
 
-ComputeQueue::ComputeQueue(const detail::DeviceState& device, Protocol protocol,
+std::shared_ptr<const kfd::Block> allocate_end_of_pipe(detail::DeviceState& device) {
+  return std::make_shared<kfd::Block>(
+      device.allocate_block(arch::page_bytes, kfd::Placement::vram));
+}
+
+ComputeQueue::ComputeQueue(detail::DeviceState& device, Protocol protocol,
                            const QueueOptions& options, const kfd::Event& event,
-                           const Scratch& scratch)
-    : kfd::Queue(device.gpu.kfd,
-                 protocol == Protocol::pm4 ? kfd::QueueType::pm4 : kfd::QueueType::aql,
-                 make_memory(device, protocol, options.ring_bytes, event, scratch),
-                 kfd_priority(options.priority)),
+                           const Scratch& scratch, std::shared_ptr<const kfd::Block> end_of_pipe)
+    : kfd::Queue(
+          device.kfd, protocol == Protocol::pm4 ? kfd::QueueType::pm4 : kfd::QueueType::aql,
+          make_memory(device, protocol, options.ring_bytes, event, scratch, std::move(end_of_pipe)),
+          kfd_priority(options.priority)),
       protocol_(protocol) {
   if (!options.cu_mask.empty()) set_cu_mask(options.cu_mask);
 }
@@ -126,7 +134,8 @@ std::uint64_t ComputeQueue::payload() const {
 }
 
 std::uint64_t ComputeQueue::firmware_error() const {
-  return static_cast<std::uint64_t>(kfd::load_from_gpu(page_of(memory()).error.value));
+  constexpr std::uint64_t went_idle = 0x10;  // A status, not an error.
+  return static_cast<std::uint64_t>(kfd::load_from_gpu(page_of(memory()).error.value)) & ~went_idle;
 }
 
 void ComputeQueue::set_scratch(const Scratch& scratch) {

@@ -4,14 +4,14 @@
 
 namespace barewave::queue {
 
-std::uint64_t Console::open(detail::DeviceState& device) {
-  if (!log_) {
-    const std::scoped_lock lock(mutex_);
-    memory_ = device.allocate(loader::log_bytes, Memory::host);
-    counters_ = device.allocate_zeroed_vram(loader::log_counter_bytes);
-    log_.emplace(std::span(memory_->data(), loader::log_bytes), counters_->address());
-  }
-  return memory_->address();
+std::uint64_t Console::open(detail::DeviceState& device, Deadline deadline) {
+  memory_ = device.allocate_block(loader::log_bytes, kfd::Placement::system, deadline);
+  counters_ = device.allocate_block(loader::log_counter_bytes, device.upload_placement(), deadline);
+  device.upload(counters_, std::array<std::byte, loader::log_counter_bytes>{});
+
+  const std::scoped_lock lock(mutex_);
+  log_.emplace(std::span(memory_.data(), loader::log_bytes), counters_.address());
+  return memory_.address();
 }
 
 void Console::drain() {

@@ -3,21 +3,20 @@
 #pragma once
 
 #include <cstdint>
-#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "device/device_state.hpp"
 #include "loader/log.hpp"
-#include "queue/context.hpp"
 
 namespace barewave::queue {
 
 class Console {
  public:
-  /// The log's address. Only the queue's own thread calls this.
-  std::uint64_t open(detail::DeviceState& device);
+  /// Makes the log, and gives its address. The queue's own thread calls this, once.
+  std::uint64_t open(detail::DeviceState& device, Deadline deadline);
 
   /// Moves finished messages out of the log, to make room there.
   void drain();
@@ -28,8 +27,8 @@ class Console {
 
  private:
   std::mutex mutex_;
-  std::shared_ptr<detail::Allocation> memory_;
-  std::shared_ptr<detail::Allocation> counters_;
+  kfd::Block memory_;
+  kfd::Block counters_;  ///< In VRAM, where atomics work on any machine.
   std::optional<loader::Log> log_;
   std::string text_;
 };

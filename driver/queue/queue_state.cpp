@@ -1,268 +1,328 @@
+// Everything that a queue is asked to do, but for launches and recoveries.
+
 #include "queue/queue_state.hpp"
 
-#include <chrono>
-#include <vector>
+#include <algorithm>
 
+#include "dispatch/limits.hpp"
 #include "fail.hpp"
-#include "packets/pm4.hpp"
+#include "queue/aql_ring.hpp"
+#include "queue/pm4_ring.hpp"
 
 namespace barewave::detail {
 
-using queue::Timeline;
-using Wake = Timeline::Wake;
+using queue::Checkpoint;
+using queue::Ring;
+using queue::Wake;
+using queue::Work;
 
-QueueState::QueueState(queue::QueueSetup queue_setup)
-    : setup(std::move(queue_setup)), device(*setup.device) {
-  device.gpu.require_usable();
-  queue::check_options(setup.options, device.gpu.info);
-  replace_hardware();
+// Making ready
+
+void QueueState::make_room(Ring::Room room, Deadline deadline) {
+  if (ring_->make_room(room)) return;
+  timeline_->wait([&] { return ring_->make_room(room); }, Wake::by_polling, deadline);
 }
 
-QueueState::~QueueState() {
-  if (device.gpu.is_inherited()) return;
-  constexpr std::chrono::seconds grace(2);
-  try {
-    if (!has_timed_out_ && !timeline->has_failed()) await_gpu(queue::deadline_after(grace));
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): nobody is left to tell.
+void QueueState::make_room_for_waves(Ring::Room room, Deadline deadline) {
+  const std::uint64_t news = device.news();
+  if (news != seen_news_) {
+    // Whoever has news gives the reason first, so none is missed that `news` counts.
+    if (timeline_->find_failure()) timeline_->throw_failure();
+    if (const std::uint64_t uploads = device.uploads(); uploads != seen_uploads_) {
+      make_room({}, deadline);
+      const Ring::Writing writing(*ring_);
+      ring_->invalidate_all_caches();
+      seen_uploads_ = uploads;
+    }
+    ring_->owe_host_writes();
+    seen_news_ = news;
   }
-  // Its doorbell id must not go to another queue before its interrupts are through.
-  if (timeline->hardware().has_faulted()) {
-    timeline->discard();
-    recover_if_failed();
-  }
-  copy_engine_.reset();
-  timeline->close();
-  writer.reset();
-  device.reclaimer.collect();
+  make_room(room, deadline);
 }
 
-void QueueState::replace_hardware() {
-  // The new queue comes first, so that it cannot get the doorbell id that late interrupts carry.
-  auto next = std::make_shared<Timeline>(
-      setup, scratch,
-      timeline ? timeline->history.launch_index(timeline->completion.submitted() + 1) : 0);
-  auto next_writer = setup.protocol == Protocol::pm4
-                         ? queue::make_pm4_writer(*next, setup.options.barrier)
-                         : queue::make_aql_writer(*next);
-  if (children_handle_) next->open_children(setup.options, *children_handle_);
-  next_writer->hold_doorbell(batch_depth_ != 0);
-
-  if (copy_engine_) copy_engine_->deliver_arrived();
-  copy_engine_.reset();
-  // The old writer's memory must outlive the old queue.
-  const auto old_writer = std::exchange(writer, std::move(next_writer));
-  repeater = writer.get();
-  const auto old = std::exchange(timeline, std::move(next));
-  wake_value_ = 0;
-  last_wake_ = last_transfer = 0;
-  has_timed_out_ = false;
-  if (old) {
-    flush_interrupts();
-    old->close();
-    setup.console->recover();
-  }
-  device.reclaimer.collect();
-}
-
-// A thousand trapping waves send a thousand interrupts, and the next queue to get their doorbell id
-// would take the stragglers for a fault of its own. Linux handles interrupts in order, so they are
-// through when one from the new queue is. Its packet also writes back what finished work left in
-// L2.
-void QueueState::flush_interrupts() {
-  constexpr std::chrono::seconds longest(2);
-  const std::uint64_t age = timeline->event.age;
-  request_wake(queue::never);
-  device.gpu.watcher.sleep(timeline->event, age, longest);
-  if (is_woken()) timeline->completion.set_drained();
-}
-
-void QueueState::recover_if_failed() noexcept {
-  if (device.gpu.is_inherited() || !timeline->has_failed() || device.gpu.loss()) return;
-  try {
-    replace_hardware();
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next call tries again, and throws.
-  }
-}
-
-void QueueState::attend() {
-  device.gpu.require_own_process();
-  const auto failure = timeline->find_failure();
-  if (!failure) return;
-  device.gpu.watcher.poll();
-  if (!timeline->has_reported_to_this_thread() || device.gpu.loss()) timeline->report(failure);
-  replace_hardware();
-}
-
-void QueueState::refresh_caches() {
-  queue::Gate& gate = timeline->gate;
-  if (gate.is_open->load(std::memory_order_relaxed)) return;
-
-  // Others give their reason and then shut the gate, so it is opened before looking for reasons.
-  *gate.is_open = true;
-  try {
-    if (const auto failure = timeline->find_failure()) timeline->report(failure);
-    if (gate.caches_are_stale.exchange(false)) writer->invalidate_caches();
-  } catch (const Error&) {
-    gate.caches_are_stale = true;
-    *gate.is_open = false;
-    throw;
-  }
-}
-
-std::uint64_t QueueState::provide_for(const queue::Dispatch& dispatch) {
-  const queue::LoadedKernel& kernel = *dispatch.kernel;
+void QueueState::provide_for(const dispatch::LoadedKernel& kernel, Deadline deadline) {
   if (&kernel.device() != &device) {
+    kernel.device().require_own_process();
     fail("kernel {} was loaded on another GPU than this queue's", kernel.info.name);
   }
-  if (dispatch.scratch_wave_bytes() > scratch.sizes.wave_bytes) {
-    // Running waves find their scratch by its geometry, so that can only change when there are
-    // none.
-    drain();
-    queue::Scratch larger(device, dispatch.scratch_wave_bytes());
-    timeline->set_scratch(larger);
-    scratch = std::move(larger);
-    writer->forget_launch();
-  }
-  return kernel.uses_log ? setup.console->open(device) : 0;
-}
-
-Repeater& QueueState::prepare_launch(const queue::LoadedKernel& kernel, const Launch& launch) {
-  guarded([&] {
-    refresh_caches();
-    if (!writer->is_prepared_for(kernel, launch)) {
-      const queue::Dispatch dispatch(kernel, launch, setup.options.stack_bytes);
-      const std::uint64_t log_address = provide_for(dispatch);
-      if (kernel.uses_log) refresh_caches();
-      writer->prepare(launch, dispatch, scratch, log_address);
-    }
-    writer->ready(kernel);
-  });
-  return *writer;
-}
-
-void QueueState::wait(queue::Deadline deadline) {
-  device.gpu.require_own_process();
-  try {
-    // Unlike other calls, a wait repeats a failure that a fence has already thrown.
-    if (timeline->has_failed()) timeline->check();
-    drain(deadline);
-  } catch (const Timeout&) {
-    has_timed_out_ = true;
-    throw;
-  } catch (const Error&) {
-    recover_if_failed();
-    throw;
+  const std::uint64_t wave_bytes = dispatch::scratch_wave_bytes(kernel, context_.stack_bytes);
+  if (wave_bytes > scratch_.sizes.wave_bytes) grow_scratch(wave_bytes, deadline);
+  if (kernel.uses_log && context_.log_address == 0) {
+    context_.log_address = setup.console->open(device, deadline);
+    is_ready_for_logs_ = !children_;
   }
 }
 
-void QueueState::request_wake(queue::Deadline deadline) {
-  queue::Completion& completion = timeline->completion;
-  writer->make_room_for_signal(deadline);
-  writer->signal(completion.wake_signal(), --wake_value_, Wake::by_interrupt);
-  last_wake_ = completion.submitted();
+void QueueState::grow_scratch(std::uint64_t wave_bytes, Deadline deadline) {
+  // Running waves find their scratch by its geometry, so that can only change when there are none.
+  drain(deadline);
+  dispatch::Scratch larger(device, setup.id, wave_bytes, deadline);
+  if (setup.protocol == Protocol::aql) {
+    timeline_->set_aql_scratch(larger);
+    scratch_ = std::move(larger);
+  } else {
+    make_room({}, deadline);
+    // The old memory goes while the queue is idle, and so at once.
+    scratch_ = std::move(larger);
+    const Ring::Writing writing(*ring_);
+    static_cast<queue::Pm4Ring&>(*ring_).set_scratch(scratch_.registers());
+  }
+  plan_context_.scratch = scratch_.registers();
 }
 
-bool QueueState::is_woken() const {
-  return kfd::load_from_gpu(timeline->completion.wake_signal().value) == wake_value_;
+const std::shared_ptr<const dispatch::Builtins>& QueueState::builtins() {
+  if (!builtins_) builtins_ = std::make_shared<dispatch::Builtins>(device, setup.id);
+  return builtins_;
 }
 
-void QueueState::await_gpu(queue::Deadline deadline) {
-  if (timeline->completion.is_drained()) return;
-  if (last_wake_ != timeline->completion.submitted()) request_wake(deadline);
-  timeline->wait([&] { return is_woken(); }, Wake::by_interrupt, deadline);
-  timeline->wait([&] { return timeline->children_are_done(); }, Wake::by_polling, deadline);
+// Waiting
+
+Checkpoint QueueState::checkpoint() { return ring_->checkpoint(Wake::by_interrupt); }
+
+void QueueState::wait_for(Checkpoint checkpoint, Deadline deadline) {
+  timeline_->wait([&] { return timeline_->has_passed(checkpoint); }, Wake::by_interrupt, deadline);
 }
 
-void QueueState::drain(queue::Deadline deadline) {
-  await_gpu(deadline);
+void QueueState::drain(Deadline deadline) {
+  wait_for(checkpoint(), deadline);
   // Work can finish in spite of a fault.
-  timeline->check();
-  timeline->completion.set_drained();
-  has_timed_out_ = false;
+  device.watcher.poll();
+  if (timeline_->find_failure()) timeline_->throw_failure();
 
-  if (copy_engine_) copy_engine_->finish();
-  setup.console->drain();
-  timeline->forget_met_dependencies();
+  ring_->note_idle();
+  // The host may now rewrite what the finished work has read.
+  device.announce();
+  timeline_->forget_passed_dependencies();
   device.reclaimer.collect();
 }
 
-void QueueState::cancel() {
-  device.gpu.require_usable();
-  if (timeline->completion.is_drained() && !timeline->has_failed()) return;
-  timeline->discard();
-  device.gpu.watcher.poll();
-  device.gpu.require_usable();
-  replace_hardware();
+memory::CopyEngine::Check QueueState::check_against(Deadline deadline) const {
+  return [this, deadline] {
+    if (Clock::now() < deadline) return;
+    throw Timeout(
+        {.target = device.info.target,
+         .protocol = std::string(queue::protocol_name(setup.protocol)),
+         .notes = {"A transfer on the copy engine was given up part of the way through."}});
+  };
 }
 
-std::shared_ptr<FenceState> QueueState::fence(Wake wake) {
-  auto fence = std::make_shared<FenceState>(timeline);
-  writer->signal(fence->signal(), 0, wake);
-  return fence;
-}
-
-std::shared_ptr<FenceState> QueueState::timestamp() {
-  auto fence = std::make_shared<FenceState>(timeline);
-  writer->run(pm4::copy_clock(kfd::address_of(&fence->signal().end_time)));
-  writer->signal(fence->signal(), 0, Wake::by_interrupt);
-  return fence;
-}
-
-void QueueState::after(const std::shared_ptr<FenceState>& fence) {
-  if (fence->timeline->device != setup.device) {
-    Fence(fence).wait();
-  } else if (!fence->is_done()) {
-    writer->hold_until_zero(fence->signal());
-    timeline->add_dependency(fence);
-  }
-}
-
-void QueueState::submit(std::span<const std::uint32_t> pm4) {
-  if (pm4.empty()) return;
-  writer->invalidate_caches();
-  writer->run(pm4, {.kind = queue::Work::Kind::raw, .launches = 1});
-}
-
-std::uint64_t QueueState::open_children() {
-  if (!children_handle_) {
-    auto handle = device.allocate(queue::Children::handle_bytes, Memory::host);
-    timeline->open_children(setup.options, *handle);
-    children_handle_ = std::move(handle);
-  }
-  return children_handle_->address();
+void QueueState::wait(TimeLimit timeout) {
+  guarded([&](Deadline) { drain(deadline_after(timeout)); });
 }
 
 QueueStatus QueueState::inspect() {
-  const queue::ComputeQueue& hardware = timeline->hardware();
-  QueueStatus status{.protocol = setup.protocol,
-                     .ring_address = hardware.memory().ring.address(),
-                     .ring_bytes = hardware.memory().ring.size(),
-                     .doorbell_id = hardware.doorbell_id()};
-  timeline->inspect(status);
-  writer->inspect(status);
-  return status;
+  return guarded([&](Deadline) {
+    QueueStatus status = timeline_->inspect();
+    if (timeline_->find_failure()) timeline_->throw_failure();
+    return status;
+  });
 }
 
-void QueueState::change_batch_depth(int change) {
-  const bool was_held = batch_depth_ != 0;
-  batch_depth_ += change;
-  if (was_held != (batch_depth_ != 0) && !device.gpu.is_inherited()) {
-    writer->hold_doorbell(!was_held);
+// Fences
+
+std::shared_ptr<FenceState> QueueState::make_fence(Deadline deadline) const {
+  auto fence = std::make_shared<FenceState>();
+  fence->timeline = timeline_;
+  fence->memory = device.allocate_for(setup.id, sizeof(aql::Signal), Memory::host, deadline);
+  fence->signal() = {.value = 1};
+  return fence;
+}
+
+void QueueState::write_fence(FenceState& fence, Deadline deadline) {
+  make_room({}, deadline);
+  {
+    // The checkpoint's doorbell serves for both.
+    const std::scoped_lock lock(*ring_);
+    ring_->signal(fence.signal());
+  }
+  fence.checkpoint = checkpoint();
+}
+
+std::shared_ptr<FenceState> QueueState::fence() {
+  return guarded([&](Deadline deadline) {
+    auto fence = make_fence(deadline);
+    write_fence(*fence, deadline);
+    return fence;
+  });
+}
+
+std::shared_ptr<FenceState> QueueState::timestamp() {
+  return guarded([&](Deadline deadline) {
+    auto fence = make_fence(deadline);
+    run_bookkeeping(pm4::copy_clock(kfd::address_of(&fence->signal().end_time)), deadline);
+    write_fence(*fence, deadline);
+    return fence;
+  });
+}
+
+void QueueState::after(const std::shared_ptr<FenceState>& fence) {
+  guarded([&](Deadline deadline) {
+    if (fence->timeline->device != setup.device) return fence->wait(deadline);
+    if (!fence->is_done()) {
+      make_room({}, deadline);
+      // The checkpoint shows when the hold is all that the queue waits for.
+      ring_->request_checkpoint();
+      timeline_->add_dependency(fence, ring_->position().covering);
+      const Ring::Writing writing(*ring_);
+      ring_->hold_until_zero(fence->signal());
+    }
+    ring_->owe_host_writes();
+  });
+}
+
+// Other work
+
+void QueueState::run_plan(std::span<const queue::IndirectBuffer> parts, Deadline deadline) {
+  // Room is made for the whole plan first, so that a timeout refuses all of it. Only one of some
+  // 200,000 launches has more parts than the smallest ring can take at once.
+  const std::size_t at_once = std::min<std::size_t>(parts.size(), 8);
+  make_room_for_waves({at_once * dispatch::slot_unit_bytes, at_once}, deadline);
+  for (const auto& [address, dwords, work] : parts) {
+    if (parts.size() > at_once) make_room({}, deadline);
+    const Ring::Writing writing(*ring_);
+    ring_->run_buffer(address, dwords, work);
   }
 }
 
-memory::CopyEngine* QueueState::copy_engine() {
-  if (!copy_engine_claim_) copy_engine_claim_ = device.claim_copy_engine();
-  if (copy_engine_claim_ && !copy_engine_) {
-    try {
-      copy_engine_ =
-          std::make_unique<memory::CopyEngine>(device.gpu, [this] { timeline->check(); });
-    } catch (const Error&) {
-      // Other processes may have taken the machine's SDMA queues.
-      copy_engine_claim_.reset();
+void QueueState::run_pm4(std::span<const std::uint32_t> pm4, const Work& work, Deadline deadline) {
+  const bool is_raw = work.kind == Work::Kind::raw;
+  auto* const pm4_ring =
+      setup.protocol == Protocol::pm4 ? static_cast<queue::Pm4Ring*>(ring_) : nullptr;
+  const auto inline_room = pm4_ring != nullptr ? pm4_ring->room_for(pm4.size()) : std::nullopt;
+
+  // Dropped after the ring's lock, and so only once the work that uses it has been counted.
+  std::shared_ptr<Allocation> buffer;
+  std::uint32_t dwords = 0;
+  if (!inline_room) {
+    // A vendor packet completes without waiting for its waves, so the buffer has to.
+    pm4::Dwords<5 + dispatch::max_sync_dwords> ending;
+    std::uint32_t* end = ending.data();
+    if (is_raw && pm4_ring == nullptr) {
+      std::uint32_t waits = 0;
+      end = pm4::put(end, pm4::write_dword(setup.buffer_word(), waits, pm4::Write::confirmed));
+      end =
+          put_sync(end, {.wait = true},
+                   dispatch::WaitPackets(Barrier::release_and_wait, setup.buffer_word(), 0), waits);
+    }
+    const auto most = pm4::max_indirect_dwords - static_cast<std::size_t>(end - ending.data());
+    if (pm4.size() > most) fail("a raw stream can have {} dwords, not {}", most, pm4.size());
+
+    buffer =
+        device.allocate_for(setup.id, pm4.size_bytes() + sizeof ending, Memory::host, deadline);
+    auto* const start = buffer->data<std::uint32_t>();
+    dwords = static_cast<std::uint32_t>(
+        std::copy(ending.data(), end, std::ranges::copy(pm4, start).out) - start);
+  }
+
+  Ring::Room room = inline_room.value_or(Ring::Room{});
+  if (is_raw) room = room + Ring::Room{} + room_to_await_children();
+  make_room(room, deadline);
+  const Ring::Writing writing(*ring_);
+  if (is_raw) ring_->invalidate_all_caches();
+  if (inline_room) {
+    pm4_ring->run(pm4, work);
+  } else {
+    ring_->run_buffer(buffer->address(), dwords, work);
+  }
+  if (is_raw) {
+    ring_->owe({.wait = true});
+    ring_->owe_host_writes();
+    await_children();
+  }
+}
+
+void QueueState::run_bookkeeping(std::span<const std::uint32_t> pm4, Deadline deadline) {
+  run_pm4(pm4, {}, deadline);
+}
+
+void QueueState::submit(std::span<const std::uint32_t> pm4) {
+  guarded([&](Deadline deadline) {
+    if (!pm4.empty()) run_pm4(pm4, {.launches = 1, .kind = Work::Kind::raw}, deadline);
+  });
+}
+
+void QueueState::submit(const aql::Packet& packet) {
+  guarded([&](Deadline deadline) {
+    if (setup.protocol != Protocol::aql)
+      fail("an AQL packet needs a queue made with Protocol::aql");
+    make_room_for_waves(Ring::Room{} + Ring::Room{} + room_to_await_children(), deadline);
+    const Ring::Writing writing(*ring_);
+    static_cast<queue::AqlRing&>(*ring_).run_packet(packet);
+    ring_->owe_host_writes();
+    await_children();
+  });
+}
+
+void QueueState::run_blit(const dispatch::LoadedKernel& kernel, std::uint64_t bytes,
+                          const std::array<std::uint64_t, 4>& arguments, Deadline deadline) {
+  static_assert(sizeof arguments == argument_piece_bytes);
+  make_room_for_waves({.kernarg_bytes = kernel.slot_bytes}, deadline);
+  const Ring::Writing writing(*ring_);
+  ring_->launch(kernel, dispatch::Builtins::launch_for(bytes),
+                std::as_bytes(std::span(arguments)).data(), context_);
+  ring_->relabel_last(Work::Kind::copy);
+  ring_->owe({.wait = true});
+  ring_->owe_host_writes();
+}
+
+std::byte* QueueState::stage(std::size_t bytes, Deadline deadline) {
+  if (staging_memory_.size() == 0) {
+    staging_memory_ = device.allocate_block(queue::BumpRing::segments * most_staged_bytes,
+                                            kfd::Placement::system, deadline);
+  }
+  if (!staging_) staging_.emplace(std::span(staging_memory_.data(), staging_memory_.size()));
+
+  const std::size_t taken = arch::round_up(bytes, memory::Heap::alignment);
+  if (!staging_->has_room(taken)) {
+    ring_->request_checkpoint();
+    const Checkpoint covering = ring_->position().covering;
+    if (!staging_->advance(covering, ring_->passed())) {
+      ring_->publish();
+      timeline_->wait([&] { return staging_->advance(covering, ring_->passed()); },
+                      Wake::by_polling, deadline);
     }
   }
-  return copy_engine_.get();
+  return staging_->take(taken);
+}
+
+// Children
+
+std::uint64_t QueueState::child_queue() {
+  return guarded([&](Deadline deadline) {
+    if (!children_) {
+      builtins();
+      queue::Children children(device, setup.id, deadline);
+      timeline_->open_children(children);
+      children_.emplace(std::move(children));
+      plan_context_.child_queue = children_->handle().address();
+      is_ready_for_logs_ = false;
+    }
+    return plan_context_.child_queue;
+  });
+}
+
+Ring::Room QueueState::room_to_await_children() const {
+  return children_ ? Ring::Room{.kernarg_bytes = builtins_->await_children.slot_bytes}
+                   : Ring::Room{0, 0};
+}
+
+/// Makes the children of the work so far part of that work. Needs the ring's lock.
+void QueueState::await_children() {
+  if (!children_) return;
+  ring_->launch(builtins_->await_children, {.group = 1}, children_->handle().data(), context_);
+  ring_->relabel_last(Work::Kind::await_children);
+}
+
+// Batches
+
+void QueueState::begin_batch() {
+  device.require_own_process();
+  if (batch_depth_++ == 0 && ring_ != nullptr) ring_->hold_doorbell(true);
+}
+
+void QueueState::end_batch() noexcept {
+  if (--batch_depth_ == 0 && ring_ != nullptr && !device.is_inherited())
+    ring_->hold_doorbell(false);
 }
 
 }  // namespace barewave::detail

@@ -1,87 +1,168 @@
-// A Queue: the hardware queue of the moment, and what outlasts it when a fault replaces it. One
-// thread at a time.
+// A Queue: its timeline of the moment, and what outlasts that when a fault replaces it. One thread
+// at a time.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
+#include <exception>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <span>
 
 #include <barewave/error.hpp>
 #include <barewave/queue.hpp>
 
+#include "dispatch/builtins.hpp"
+#include "queue/fence_state.hpp"
 #include "queue/timeline.hpp"
-#include "queue/writer.hpp"
+
+namespace barewave::queue {
+
+/// What a plan's packets rely on. When it changes, they must be encoded again.
+struct PlanContext {
+  dispatch::ScratchRegisters scratch;
+  std::uint64_t child_queue = 0;
+
+  bool operator==(const PlanContext&) const = default;
+};
+
+struct IndirectBuffer {
+  std::uint64_t address;
+  std::uint32_t dwords;
+  Work work;
+};
+
+}  // namespace barewave::queue
 
 namespace barewave::detail {
 
-struct QueueState {
-  explicit QueueState(queue::QueueSetup setup);
+class QueueState {
+ public:
+  using FaultHandler = std::function<void(const Fault&)>;
+
+  QueueState(std::shared_ptr<DeviceState> device, Protocol protocol, const QueueOptions& options,
+             FaultHandler on_unheard_fault);
   QueueState(const QueueState&) = delete;
   QueueState& operator=(const QueueState&) = delete;
   ~QueueState();
 
-  /// Runs `action` on a working queue. If the queue fails meanwhile, it is replaced before the
-  /// failure is thrown, so that it takes work again.
+  const queue::QueueSetup setup;
+  DeviceState& device;
+
+  /// `arguments` is as for `dispatch::write_arguments`. A launch that throws has changed nothing.
+  void launch(const dispatch::LoadedKernel& kernel, Launch& launch, const std::byte* arguments) {
+    launch_(*this, kernel, launch, arguments);
+  }
+  void wait(TimeLimit timeout);
+  QueueStatus cancel();
+  std::shared_ptr<FenceState> fence();
+  std::shared_ptr<FenceState> timestamp();
+  void after(const std::shared_ptr<FenceState>& fence);
+  void submit(std::span<const std::uint32_t> pm4);
+  void submit(const aql::Packet& packet);
+  std::uint64_t child_queue();
+  QueueStatus inspect();
+  void begin_batch();
+  void end_batch() noexcept;
+
+  /// Runs `action(deadline)` on a working queue, within the queue's timeout. If it throws the
+  /// queue's failure, the queue is made to take work again first.
   template <class Action>
   decltype(auto) guarded(Action action) {
     try {
-      if (!timeline->gate.is_open->load(std::memory_order_relaxed)) attend();
-      return action();
+      if (device.news().load(std::memory_order_acquire) != seen_news_) look_for_failure();
+      return action(deadline_after(setup.options.timeout));
     } catch (const Error&) {
-      recover_if_failed();
+      recover_if_heard();
       throw;
     }
   }
 
-  /// For a launch that `Repeater::can_repeat` turned down.
-  Repeater& prepare_launch(const queue::LoadedKernel& kernel, const Launch& launch);
-  /// Gives the queue the scratch and log that a dispatch needs, and returns the log's address.
-  std::uint64_t provide_for(const queue::Dispatch& dispatch);
-  /// Must precede anything that runs waves.
-  void refresh_caches();
+  // Plans, copies and the profiler are built from these, inside `guarded`.
 
-  void wait(queue::Deadline deadline);
-  /// Waits like `wait`, from inside `guarded`.
-  void drain(queue::Deadline deadline = queue::never);
-  void cancel();
-  std::shared_ptr<FenceState> fence(queue::Timeline::Wake wake);
-  std::shared_ptr<FenceState> timestamp();
-  void after(const std::shared_ptr<FenceState>& fence);
-  void submit(std::span<const std::uint32_t> pm4);
-  std::uint64_t open_children();
-  QueueStatus inspect();
-  void change_batch_depth(int change);
+  /// Gives the queue the scratch and the log that a kernel needs.
+  void provide_for(const dispatch::LoadedKernel& kernel, Deadline deadline);
+  const dispatch::QueueContext& context() const { return context_; }
+  const queue::PlanContext& plan_context() const { return plan_context_; }
+  /// Changes when a fault or `cancel` has discarded work.
+  device::Id timeline_id() const { return timeline_->id; }
+  const std::shared_ptr<const dispatch::Builtins>& builtins();
 
-  /// The queue's own copy engine, or null if it cannot have one.
-  memory::CopyEngine* copy_engine();
+  void run_plan(std::span<const queue::IndirectBuffer> parts, Deadline deadline);
+  /// Runs PM4 that starts no waves, after all earlier work, and leaves the caches alone.
+  void run_bookkeeping(std::span<const std::uint32_t> pm4, Deadline deadline);
+  /// Launches a copy or fill kernel, after all earlier work and before all later.
+  void run_blit(const dispatch::LoadedKernel& kernel, std::uint64_t bytes,
+                const std::array<std::uint64_t, 4>& arguments, Deadline deadline);
 
-  std::unique_ptr<queue::Writer> writer;
-  Repeater* repeater = nullptr;  ///< The writer, as the public header knows it.
-  std::shared_ptr<queue::Timeline> timeline;
-  const queue::QueueSetup setup;
-  DeviceState& device;
-  const queue::Id id = queue::reserve_ids();
-  queue::Scratch scratch;
-  /// The number of the work that ended the last transfer on `copy_engine()`.
-  std::uint64_t last_transfer = 0;
+  static constexpr std::size_t most_staged_bytes = 1 << 20;
+  /// Host memory for the next blit. It stays untouched until several more have been staged.
+  std::byte* stage(std::size_t bytes, Deadline deadline);
+
+  queue::Checkpoint checkpoint();
+  void wait_for(queue::Checkpoint checkpoint, Deadline deadline);
+  /// Waits for all work.
+  void drain(Deadline deadline);
+  /// For the device's copy engine: throws Timeout once the deadline has passed.
+  memory::CopyEngine::Check check_against(Deadline deadline) const;
 
  private:
-  void attend();
-  void recover_if_failed() noexcept;
-  void replace_hardware();
-  void flush_interrupts();
-  void request_wake(queue::Deadline deadline);
-  bool is_woken() const;
-  void await_gpu(queue::Deadline deadline);
+  using LaunchFunction = void (*)(QueueState&, const dispatch::LoadedKernel&, Launch&,
+                                  const std::byte*);
 
-  std::shared_ptr<Allocation> children_handle_;
-  std::shared_ptr<void> copy_engine_claim_;
-  std::unique_ptr<memory::CopyEngine> copy_engine_;
-  std::int64_t wake_value_ = 0;
-  std::uint64_t last_wake_ = 0;  ///< The number of the work that ended the last wake-up.
+  // In launch.cpp.
+  static LaunchFunction choose_launch_function(Protocol protocol);
+  template <class RingType>
+  static void launch_on(QueueState& queue, const dispatch::LoadedKernel& kernel, Launch& launch,
+                        const std::byte* arguments);
+  bool is_ready_for(const dispatch::LoadedKernel& kernel) const;
+  static void make_ready_and_launch(QueueState& queue, const dispatch::LoadedKernel& kernel,
+                                    Launch& launch, const std::byte* arguments);
+
+  void make_room(queue::Ring::Room room, Deadline deadline);
+  void make_room_for_waves(queue::Ring::Room room, Deadline deadline);
+  queue::Ring::Room room_to_await_children() const;
+  void await_children();
+  void run_pm4(std::span<const std::uint32_t> pm4, const queue::Work& work, Deadline deadline);
+  void grow_scratch(std::uint64_t wave_bytes, Deadline deadline);
+  std::shared_ptr<FenceState> make_fence(Deadline deadline) const;
+  void write_fence(FenceState& fence, Deadline deadline);
+
+  // In recovery.cpp.
+  void open_timeline();
+  void close_timeline();
+  void look_for_failure();
+  void recover_if_heard() noexcept;
+  bool has_heard_of_failure();
+  void pass_on(const std::optional<Fault>& fault) const;
+
+  /// No device's news ever has this value, so it sends the next call the careful way.
+  static constexpr std::uint64_t no_news_seen = ~std::uint64_t{0};
+
+  // What a launch reads.
+  const LaunchFunction launch_;
+  queue::Ring* ring_ = nullptr;  ///< The timeline's. Null while a recovery has not succeeded.
+  std::uint64_t seen_news_ = no_news_seen;
+  dispatch::QueueContext context_;
+  dispatch::Scratch scratch_;
+  /// Whether a kernel with a log needs nothing more: the log is there, and it can have no children.
+  bool is_ready_for_logs_ = false;
+
+  const FaultHandler on_unheard_fault_;
+  const int exceptions_at_birth_ = std::uncaught_exceptions();
+  queue::PlanContext plan_context_;
+  std::shared_ptr<const dispatch::Builtins> builtins_;
+  std::optional<queue::Children> children_;
+  kfd::Block staging_memory_;
   int batch_depth_ = 0;
-  bool has_timed_out_ = false;
+  std::uint64_t first_launch_ = 0;
+
+  // A recovery starts these anew.
+  std::shared_ptr<queue::Timeline> timeline_;
+  std::optional<queue::BumpRing> staging_;
+  std::optional<std::uint64_t> seen_uploads_;
+  bool owner_has_heard_ = false;
 };
 
 }  // namespace barewave::detail

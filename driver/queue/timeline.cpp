@@ -2,293 +2,373 @@
 
 #include <algorithm>
 
-#include "device/backoff.hpp"
+#include "device/interrupts.hpp"
+#include "queue/aql_ring.hpp"
+#include "queue/fence_state.hpp"
+#include "queue/pm4_ring.hpp"
+#include "queue/snapshot.hpp"
 
 namespace barewave::queue {
+namespace {
 
 using namespace std::chrono_literals;
-using device::Clock;
 
-Deadline deadline_after(std::chrono::nanoseconds timeout) {
-  const auto now = Clock::now();
-  return timeout < never - now ? now + std::max(timeout, 0ns) : never;
+/// Unlike a std::thread::id, it is never given to a later thread.
+std::uint64_t this_thread_number() {
+  static constinit std::atomic<std::uint64_t> threads = 0;
+  thread_local const std::uint64_t number = ++threads;
+  return number;
 }
+
+}  // namespace
 
 Timeline::Timeline(const QueueSetup& setup, const Scratch& scratch, std::uint64_t first_launch)
     : device(setup.device),
-      event(device->gpu.kfd.process, kfd::Event::Kind::signal),
-      completion(device->gpu.kfd, setup.protocol, setup.options.ring_bytes, setup.start),
-      history(completion.slots(), first_launch),
+      timeout(setup.options.timeout),
+      queue_id_(setup.id),
+      options_(setup.options),
       console_(setup.console),
-      spin_(setup.options.spin),
-      hardware_(std::in_place, *device, setup.protocol, setup.options, event, scratch) {
-  device->add_gate(gate);
-  reclaimer_id_ = device->reclaimer.watch(completion);
+      progress_(device->allocate_for(setup.id, sizeof(Progress), Memory::host)),
+      event_(std::make_shared<kfd::Event>(device->kfd.process, kfd::Event::Kind::signal)),
+      hardware_(std::make_unique<ComputeQueue>(*device, setup.protocol, setup.options, *event_,
+                                               scratch, setup.end_of_pipe)),
+      ring_(make_ring(setup, scratch, first_launch)) {
+  device->reclaimer.watch(queue_id_, *ring_);
 }
 
 Timeline::~Timeline() { close(); }
 
-void Timeline::wait(const std::function<bool()>& done, Wake wake, Deadline deadline) {
-  if (done()) return;
-  device::Watcher& watcher = device->gpu.watcher;
-  const auto start = Clock::now();
-  for (auto now = start;; now = Clock::now()) {
-    const std::uint64_t age = event.age;
-    const bool is_spinning = now - start < spin_;
-    if (is_spinning ? device::spin_briefly(done) : done()) return;
+std::unique_ptr<Ring> Timeline::make_ring(const QueueSetup& setup, const Scratch& scratch,
+                                          std::uint64_t first_launch) {
+  using WriteBack = pm4::Release::WriteBack;
+  const arch::Generation& generation = device->target.generation;
+  const kfd::QueueMemory& memory = hardware_->memory();
+  RingSetup ring{
+      .packets = {memory.ring.data(), memory.ring.size()},
+      .kernargs = {setup.kernargs.data(), setup.kernargs.size()},
+      .read_pointer = memory.pointers.data<std::uint64_t>(kfd::QueueMemory::read_pointer_offset),
+      .doorbell = hardware_->doorbell(),
+      .progress = std::construct_at(&progress()),
+      .vram_address = setup.ring_word(),
+      .event_id = event_->id(),
+      .event_slot = event_->slot_address(),
+      .barrier = setup.options.barrier,
+      .write_back =
+          generation.has_metadata_cache_flush ? WriteBack::l2_and_metadata : WriteBack::l2,
+      .host_writes = dispatch::acquire_for_host_writes(generation),
+      .kernarg_writes = dispatch::acquire_for_host_writes(generation),
+      .first_launch = first_launch};
+  if (setup.options.arguments == Memory::device) {
+    ring.kernarg_writes = Acquire::l2;
+    ring.flush_kernargs = [&gpu = device->kfd](std::byte* last) { gpu.flush_bar_writes(last); };
+  }
+  if (setup.protocol == Protocol::aql) return std::make_unique<AqlRing>(std::move(ring));
+  return std::make_unique<Pm4Ring>(std::move(ring), scratch.registers());
+}
 
-    watcher.poll();
-    if (const auto failure = find_failure()) {
-      // The fault may lie in work that came after what is waited for.
-      if (done()) return;
-      report(failure);
-    }
-    if (now >= deadline) return time_out(done);
+// Waiting
 
+Timeline::Outcome Timeline::await(const std::function<bool()>& done, Wake wake, Deadline deadline) {
+  const auto end_with = [&](Outcome outcome) {
+    // A fault may lie in work that came after what is waited for.
+    if (outcome != Outcome::done && done()) outcome = Outcome::done;
+    last_wait_timed_out_ = outcome == Outcome::timed_out;
+    drain_log();
+    return outcome;
+  };
+  if (done()) return end_with(Outcome::done);
+
+  for (auto start = Clock::now(), now = start;; now = Clock::now()) {
+    const bool is_spinning = now - start < options_.spin;
+    if (is_spinning ? spin_briefly(done) : done()) return end_with(Outcome::done);
+    device->watcher.poll();
+    if (find_failure()) return end_with(Outcome::failed);
+    if (now >= deadline) return end_with(Outcome::timed_out);
     if (is_spinning) continue;
+
+    drain_log();
     if (wake == Wake::by_interrupt) {
-      watcher.sleep(event, age, longest_sleep(deadline - now));
+      sleep(done, deadline - now);
     } else {
-      device::back_off(std::min(now - start, deadline - now));
+      back_off(std::min(now - start, deadline - now));
     }
   }
 }
 
-std::chrono::milliseconds Timeline::longest_sleep(Clock::duration left) {
+void Timeline::sleep(const std::function<bool()>& done, Clock::duration left) {
+  std::unique_lock lock(mutex_);
+  if (failure_) return;
+  const std::shared_ptr<kfd::Event> event = event_;
+  // The age is read before the memory, so that an interrupt between the two ends the sleep at once.
+  const std::uint64_t age = event->age;
+  if (has_faulted()) return;
   // Interrupts can be lost, and another queue's fault does not raise this queue's event.
-  const std::scoped_lock lock(mutex_);
   const Clock::duration bound = dependencies_.empty() ? 250ms : 10ms;
-  return std::chrono::ceil<std::chrono::milliseconds>(std::min(left, bound));
+  lock.unlock();
+  if (done()) return;
+  device->watcher.sleep(*event, age,
+                        std::chrono::ceil<std::chrono::milliseconds>(std::min(left, bound)));
 }
 
-void Timeline::time_out(const std::function<bool()>& done) {
-  std::optional<Timeout> timeout;
+void Timeline::drain_log() const {
+  if (const auto console = console_.lock()) console->drain();
+}
+
+void Timeline::wait(const std::function<bool()>& done, Wake wake, Deadline deadline) {
+  switch (await(done, wake, deadline)) {
+    case Outcome::done: return;
+    case Outcome::failed: throw_failure();
+    case Outcome::timed_out: throw_timeout();
+  }
+}
+
+void Timeline::throw_timeout() {
+  std::optional<Timeout> report;
   {
     const std::scoped_lock lock(mutex_);
     if (!failure_) {
-      const bool waits_for_children = children_ && completion.finished() == completion.submitted();
-      fault::Snapshot snapshot =
-          pause_and_look(waits_for_children ? children_->hardware() : *hardware_);
-      snapshot.assertions = console_->assertions();
-      snapshot.waits_for_fence = blocking_fence() != nullptr;
-      timeout = fault::make_timeout(snapshot);
-      resume();
+      glance([&](fault::Snapshot& snapshot) {
+        snapshot.assertions = console_.lock()->assertions();
+        snapshot.waits_for_fence = blocking_fence() != nullptr;
+        report = fault::make_timeout(snapshot);
+      });
     }
   }
-  if (done()) return;
-  check();
-  throw Timeout(*timeout);
+  device->watcher.poll();
+  if (find_failure()) throw_failure();
+  throw Timeout(*report);
 }
 
-std::exception_ptr Timeline::find_failure() {
+QueueStatus Timeline::inspect() {
+  const std::scoped_lock lock(mutex_);
+  QueueStatus status{.protocol = hardware_->protocol(),
+                     .ring_address = hardware_->memory().ring.address(),
+                     .ring_bytes = hardware_->memory().ring.size(),
+                     .doorbell_id = hardware_->doorbell_id()};
+  glance([&](fault::Snapshot& snapshot) {
+    ring_->inspect(status);
+    status.last_finished = snapshot.last_finished;
+    for (const auto& launch : snapshot.unfinished) status.unfinished.push_back(launch.info);
+    status.waves = fault::list_waves(snapshot);
+    status.was_paused = !snapshot.save_area.empty();
+  });
+  return status;
+}
+
+/// Shows `use` where the work stands, with its waves if the queue can be paused and resumed.
+void Timeline::glance(const std::function<void(fault::Snapshot&)>& use) {
+  std::exception_ptr error;
+  std::exception_ptr stuck;
+  {
+    // Nothing can be submitted between the choice to pause and the pause.
+    const std::scoped_lock ring_lock(*ring_);
+    Standing standing = find_standing(*device, *ring_);
+    const bool awaits_children =
+        standing.finished < ring_->newest() &&
+        ring_->work(standing.finished + 1).kind == Work::Kind::await_children;
+    ComputeQueue& queue = awaits_children ? *child_hardware_ : *hardware_;
+
+    const bool pauses = !failure_ && (awaits_children || standing.can_resume);
+    if (pauses && queue.try_pause()) standing = find_standing(*device, *ring_);
+    try {
+      fault::Snapshot snapshot = take_snapshot(*device, queue);
+      snapshot.was_left_running = !failure_ && !pauses;
+      list_launches(*ring_, standing, device->catalog, snapshot);
+      use(snapshot);
+    } catch (...) {
+      error = std::current_exception();
+    }
+    try {
+      if (pauses) queue.resume();
+    } catch (const Error&) {
+      stuck = std::current_exception();
+    }
+  }
+  if (stuck) stop(stuck);
+  if (error) std::rethrow_exception(error);
+}
+
+// Failing
+
+std::vector<ComputeQueue*> Timeline::hardware_queues() const {
+  if (child_hardware_) return {hardware_.get(), child_hardware_.get()};
+  return {hardware_.get()};
+}
+
+bool Timeline::has_faulted() const {
+  return hardware_->has_faulted() || (child_hardware_ && child_hardware_->has_faulted()) ||
+         device->loss();
+}
+
+bool Timeline::find_failure() {
   std::unique_lock lock(mutex_);
-  if (!failure_) stop_if_faulted();
-  if (failure_) return failure_;
+  if (!failure_ && has_faulted()) stop(nullptr);
+  if (failure_) return true;
 
   const auto fence = blocking_fence();
-  if (!fence) return nullptr;
+  if (!fence) return false;
   lock.unlock();
-  const auto cause = fence->timeline->find_failure();
-  if (!cause || fence->is_done()) return nullptr;
+  Timeline& other = *fence->timeline;
+  if (!other.find_failure() || fence->is_signalled()) return false;
   lock.lock();
-  if (!failure_) stop(cause);
-  return failure_;
+  // A failure never changes once it is set, so the other's needs no lock.
+  if (!failure_) stop(other.failure_);
+  return true;
 }
 
-void Timeline::report(const std::exception_ptr& failure) {
-  if (!has_reported_to_this_thread()) {
+void Timeline::throw_failure() {
+  if (!has_told_this_thread()) {
     const std::scoped_lock lock(mutex_);
-    told_.push_back(std::this_thread::get_id());
+    told_threads_.push_back(this_thread_number());
   }
-  std::rethrow_exception(failure);
+  std::rethrow_exception(failure_);
 }
 
-void Timeline::check() {
-  device->gpu.watcher.poll();
-  if (const auto failure = find_failure()) report(failure);
-}
-
-bool Timeline::has_reported_to_this_thread() {
+bool Timeline::has_told_this_thread() {
   const std::scoped_lock lock(mutex_);
-  return std::ranges::count(told_, std::this_thread::get_id()) != 0;
+  return std::ranges::count(told_threads_, this_thread_number()) != 0;
 }
 
-void Timeline::stop_if_faulted() {
-  const bool child_faulted = children_ && children_->hardware().has_faulted();
-  if (!hardware_->has_faulted() && !child_faulted && !device->gpu.loss()) return;
+std::optional<Fault> Timeline::discard(Reason reason) {
+  device->watcher.poll();
+  const std::scoped_lock lock(mutex_);
+  if (!failure_) {
+    stop(std::make_exception_ptr(Error(
+             "the work before this fence was discarded: its queue was cancelled or destroyed")),
+         reason);
+  }
+  return own_fault_;
+}
 
-  ComputeQueue& culprit =
-      child_faulted && !hardware_->has_faulted() ? children_->hardware() : *hardware_;
-  fault::Snapshot snapshot = pause_and_look(culprit);
+/// Ends the queue's work. Its failure is its own fault if it turns out to have one.
+void Timeline::stop(const std::exception_ptr& unless_faulted, Reason reason) {
+  ring_->close();
+  const bool was_busy = !has_passed(ring_->position().covering);
+  // An idle queue has no wave to stop, and no interrupt on its way.
+  const bool is_halted = (!was_busy && !has_faulted()) || halt();
+
+  if (has_faulted() || (was_busy && reason == Reason::ran_out_of_time)) {
+    const Fault fault = make_fault(reason);
+    failure_ = std::make_exception_ptr(fault);
+    failed_by_loss_ = !fault.recoverable();
+    // A GPU that is lost has cost an idle queue nothing.
+    if (was_busy || fault.recoverable()) own_fault_ = fault;
+  } else {
+    failure_ = unless_faulted;
+  }
+  for (const ComputeQueue* queue : hardware_queues()) {
+    if (queue->is_paused()) device->traps.area().take_records(queue->doorbell_id());
+  }
+
+  if (is_halted) device->reclaimer.forget(queue_id_);
+  device->announce();
+  event_->set();
+}
+
+/// Takes the queue off the hardware for good, and lets its last exceptions arrive. False if its
+/// waves may still be running.
+bool Timeline::halt() {
+  bool is_paused = true;
+  for (ComputeQueue* queue : hardware_queues()) is_paused &= queue->try_pause();
+  if (!device->loss()) device::await_last_interrupt(*device, *event_);
+
+  // Linux answers a queue that it cannot preempt with a reset, which it announces a little later.
   // A wild access raises a wave's exception and a VM fault, in either order, and only the second
   // says that the GPU is lost.
-  if (std::ranges::count(decode_payload(snapshot.payload), Exception::wave_memory_violation) != 0) {
-    await_loss();
+  const auto has_violation = [](const ComputeQueue* queue) {
+    return std::ranges::count(decode_payload(queue->payload()), Exception::wave_memory_violation);
+  };
+  if (!is_paused || std::ranges::any_of(hardware_queues(), has_violation)) {
+    const auto is_lost = [&] {
+      device->watcher.poll();
+      return device->loss().has_value();
+    };
+    poll_until(is_lost, deadline_after(1s));
   }
-  snapshot.trap_records = device->trap_area().take_records(culprit.doorbell_id());
-  snapshot.assertions = console_->assertions();
-  if (const auto loss = device->gpu.loss()) {
+  return is_paused || device->loss();
+}
+
+Fault Timeline::make_fault(Reason reason) {
+  const bool blames_child =
+      child_hardware_ && child_hardware_->has_faulted() && !hardware_->has_faulted();
+  ComputeQueue& culprit = blames_child ? *child_hardware_ : *hardware_;
+  fault::Snapshot snapshot = take_snapshot(*device, culprit);
+  if (!blames_child) {
+    const std::scoped_lock ring_lock(*ring_);
+    list_launches(*ring_, find_standing(*device, *ring_), device->catalog, snapshot);
+  }
+  snapshot.trap_records = device->traps.area().take_records(culprit.doorbell_id());
+  snapshot.assertions = console_.lock()->assertions();
+  snapshot.ran_out_of_time = reason == Reason::ran_out_of_time;
+  if (const auto loss = device->loss()) {
     snapshot.recoverable = false;
     snapshot.faulting_page = loss->faulting_page;
     snapshot.reset = loss->reset;
     snapshot.buffers = device->heap.buffers();
-    device->close_gates(false);
   }
-  stop(std::make_exception_ptr(fault::make_fault(snapshot)));
+  return fault::make_fault(snapshot);
 }
 
-void Timeline::await_loss() {
-  for (const auto until = Clock::now() + 1s; !device->gpu.loss() && Clock::now() < until;) {
-    device->gpu.watcher.sleep(event, event.age, 10ms);
-  }
+void Timeline::close() {
+  if (device->is_inherited()) return;
+  std::deque<Dependency> dropped;
+  const std::scoped_lock lock(mutex_);
+  if (!ring_) return;
+  ring_->close();
+  // The parents go first, since they write to the children's ring. Both write to the ring's memory
+  // until then, and the reclaimer uses the ring until it has forgotten it.
+  hardware_->destroy();
+  child_hardware_.reset();
+  device->reclaimer.forget(queue_id_);
+  ring_.reset();
+  hardware_.reset();
+  event_.reset();
+  dropped.swap(dependencies_);
 }
 
-bool Timeline::pause(ComputeQueue& queue) {
-  if (queue.try_pause()) return true;
-  // Linux answers a queue that it cannot preempt with a reset, which it announces a little later.
-  await_loss();
-  return false;
-}
+// Other queues, and the owner's changes
 
-fault::Snapshot Timeline::pause_and_look(ComputeQueue& queue) {
-  // With the gate shut, the owner takes the lock before it goes on.
-  *gate.is_open = false;
-  const device::Gpu& gpu = device->gpu;
-  const bool is_aql = queue.protocol() == Protocol::aql;
-  fault::Snapshot snapshot{.target = &gpu.target,
-                           .protocol = is_aql ? "AQL" : "PM4",
-                           .handler_runs = gpu.runs_trap_handler(),
-                           .handler_address = device->trap_handler_address(),
-                           .kernel_reports_exceptions = gpu.info.unreported_exceptions.empty()};
-  if (pause(queue)) snapshot.save_area = queue.saved_waves();
-  snapshot.payload = queue.payload();
-  snapshot.queue_error = queue.firmware_error();
-  snapshot.code = device->catalog.loaded_code();
-
-  if (&queue != &*hardware_) return snapshot;
-  history.describe(
-      {.finished = completion.finished(),
-       .submitted = completion.submitted(),
-       .has_finished_early = [&](auto number) { return completion.has_finished_early(number); },
-       .ring_slot =
-           [&](auto number) {
-             const auto slot = arch::low_dword((number - 1) % completion.slots());
-             return is_aql ? std::optional(slot) : std::nullopt;
-           }},
-      device->catalog, snapshot);
-  return snapshot;
-}
-
-std::vector<ComputeQueue*> Timeline::hardware_queues() {
-  if (children_) return {&*hardware_, &children_->hardware()};
-  return {&*hardware_};
-}
-
-void Timeline::resume() {
-  try {
-    for (ComputeQueue* queue : hardware_queues()) queue->resume();
-  } catch (const Error&) {
-    stop(std::current_exception());
-    throw;
-  }
-}
-
-void Timeline::stop(std::exception_ptr failure) {
-  // A drained queue has no wave to stop, and none that could have left a record.
-  if (!completion.is_drained()) {
-    for (ComputeQueue* queue : hardware_queues()) {
-      pause(*queue);
-      device->trap_area().take_records(queue->doorbell_id());
-    }
-  }
-  failure_ = std::move(failure);
-  has_failed_ = true;
-  *gate.is_open = false;
-}
-
-std::shared_ptr<detail::FenceState> Timeline::blocking_fence() {
+std::shared_ptr<detail::FenceState> Timeline::blocking_fence() const {
   const auto unmet = std::ranges::find_if(
-      dependencies_, [](const Dependency& dependency) { return !dependency.fence->is_done(); });
+      dependencies_, [](const Dependency& held) { return !held.fence->is_signalled(); });
   // The work before the dependency has every right to finish.
-  if (unmet == dependencies_.end() || completion.finished() + 1 < unmet->number) return nullptr;
-  return unmet->fence;
+  return unmet != dependencies_.end() && has_passed(unmet->after) ? unmet->fence : nullptr;
 }
 
-void Timeline::add_dependency(std::shared_ptr<detail::FenceState> fence) {
-  forget_met_dependencies();
+void Timeline::add_dependency(std::shared_ptr<detail::FenceState> fence, Checkpoint after) {
+  forget_passed_dependencies();
   const std::scoped_lock lock(mutex_);
-  dependencies_.push_back({std::move(fence), completion.submitted()});
+  dependencies_.push_back({std::move(fence), after});
 }
 
-void Timeline::forget_met_dependencies() {
+// The queue polls a fence's signal until the checkpoint behind its hold.
+void Timeline::forget_passed_dependencies() {
   const std::scoped_lock lock(mutex_);
-  while (!dependencies_.empty() && dependencies_.front().fence->is_done()) {
+  while (!dependencies_.empty() && has_passed(dependencies_.front().after + 1)) {
     dependencies_.pop_front();
   }
 }
 
-void Timeline::set_scratch(const Scratch& scratch) {
-  const std::scoped_lock lock(mutex_);
-  if (failure_ || hardware_->protocol() != Protocol::aql) return;
-  // The firmware may keep the old values for as long as the queue is on the hardware.
-  if (!hardware_->try_pause()) throw Error("pausing a queue to give it more scratch failed");
-  hardware_->set_scratch(scratch);
-  resume();
-}
-
-void Timeline::open_children(const QueueOptions& options, const detail::Allocation& handle) {
-  if (children_) return;
-  auto children = std::make_unique<Children>(*device, options, event, handle);
-  const std::scoped_lock lock(mutex_);
-  children_ = std::move(children);
-  completion.expect_children();
-}
-
-void Timeline::inspect(QueueStatus& status) {
-  const std::scoped_lock lock(mutex_);
-  const fault::Snapshot snapshot = pause_and_look(*hardware_);
-  std::exception_ptr unreadable;
-  try {
-    status.waves = fault::list_waves(snapshot);
-  } catch (const Error&) {
-    unreadable = std::current_exception();
+void Timeline::set_aql_scratch(const Scratch& scratch) {
+  std::unique_lock lock(mutex_);
+  if (!failure_) {
+    // The firmware may keep the old values for as long as the queue is on the hardware.
+    if (!hardware_->try_pause()) throw Error("pausing a queue to give it more scratch failed");
+    hardware_->set_scratch(scratch);
+    try {
+      return hardware_->resume();
+    } catch (const Error&) {
+      stop(std::current_exception());
+    }
   }
-  if (!failure_) resume();
-  if (unreadable) std::rethrow_exception(unreadable);
-
-  status.last_finished = snapshot.last_finished;
-  for (const auto& launch : snapshot.unfinished) status.unfinished.push_back(launch.info);
+  lock.unlock();
+  throw_failure();
 }
 
-void Timeline::discard() {
+void Timeline::open_children(const Children& children) {
+  auto hardware = children.open(options_, *event_);
   const std::scoped_lock lock(mutex_);
-  if (failure_) return;
-  stop(std::make_exception_ptr(
-      Error("the work before this fence was discarded: its queue was cancelled or destroyed")));
-}
-
-void Timeline::close() {
-  if (!hardware_ || device->gpu.is_inherited()) return;
-  discard();
-  {
-    const std::scoped_lock lock(mutex_);
-    // The parents go first, since they write to the children's ring.
-    hardware_.reset();
-    children_.reset();
-    dependencies_.clear();
-  }
-  device->remove_gate(gate);
-  device->reclaimer.forget(reclaimer_id_);
+  child_hardware_ = std::move(hardware);
 }
 
 }  // namespace barewave::queue
-
-namespace barewave::detail {
-
-FenceState::FenceState(std::shared_ptr<queue::Timeline> owner)
-    : timeline(std::move(owner)),
-      memory(timeline->device->allocate(sizeof(aql::Signal), Memory::host)) {
-  signal() = {.value = 1};
-}
-
-}  // namespace barewave::detail

@@ -1,12 +1,12 @@
 // The life of one hardware queue, from its creation until it is destroyed or a fault replaces it.
-// It knows whether the work is going well, and if not, why. Fences keep it after its hardware has
-// gone.
+// It knows how far the work has got, and if it will never finish, why.
 //
-// Any thread may wait on it and so be the one to find its fault. The members marked as the owner's
-// are for the thread that has the Queue.
+// Any thread may wait on it, and so be the one to find its fault. Fences keep it after `close`,
+// when only its progress and its failure are left. Its lock comes before the reclaimer's and the
+// ring's.
 #pragma once
 
-#include <chrono>
+#include <atomic>
 #include <cstdint>
 #include <deque>
 #include <exception>
@@ -14,130 +14,105 @@
 #include <memory>
 #include <mutex>
 #include <optional>
-#include <thread>
 #include <vector>
 
 #include <barewave/queue.hpp>
 
-#include "device/watcher.hpp"
 #include "fault/snapshot.hpp"
 #include "kfd/event.hpp"
 #include "queue/children.hpp"
-#include "queue/completion.hpp"
 #include "queue/compute_queue.hpp"
-#include "queue/console.hpp"
-#include "queue/context.hpp"
-#include "queue/history.hpp"
+#include "queue/queue_setup.hpp"
+#include "queue/ring.hpp"
 
 namespace barewave::queue {
 
-using Deadline = device::Clock::time_point;
-inline constexpr Deadline never = Deadline::max();
-
-Deadline deadline_after(std::chrono::nanoseconds timeout);
-
-/// What stays the same when a fault replaces a queue's hardware.
-struct QueueSetup {
-  std::shared_ptr<detail::DeviceState> device;
-  Protocol protocol;
-  QueueOptions options;
-  std::shared_ptr<Console> console;
-  /// The number before the first piece of work on a PM4 queue.
-  std::uint64_t start = 0;
-};
-
 class Timeline {
  public:
+  /// `setup` must last until `close`.
   Timeline(const QueueSetup& setup, const Scratch& scratch, std::uint64_t first_launch);
   Timeline(const Timeline&) = delete;
   Timeline& operator=(const Timeline&) = delete;
   ~Timeline();
 
   const std::shared_ptr<detail::DeviceState> device;
-  const Id id = reserve_ids();
-  Gate gate;
-  kfd::Event event;
-  Completion completion;
-  History history;
+  const device::Id id = device::reserve_ids();
+  const TimeLimit timeout;
 
-  /// Whether the GPU raises `event` when a wait's condition comes true.
-  enum class Wake { by_interrupt, by_polling };
+  bool has_passed(Checkpoint checkpoint) const { return progress().passed() >= checkpoint; }
 
-  /// Spins and then sleeps until `done`. Throws the queue's failure, or Timeout.
-  void wait(const std::function<bool()>& done, Wake wake, Deadline deadline = never);
+  enum class Outcome { done, failed, timed_out };
+  /// Spins and then sleeps until `done`, and drains the log meanwhile. `wake` says whether the GPU
+  /// raises an interrupt when `done` comes true.
+  Outcome await(const std::function<bool()>& done, Wake wake, Deadline deadline);
+  /// The same, but throws the failure or a Timeout.
+  void wait(const std::function<bool()>& done, Wake wake, Deadline deadline);
+  [[noreturn]] void throw_timeout();
+  void drain_log() const;
+  bool last_wait_timed_out() const { return last_wait_timed_out_; }
 
-  /// Why the unfinished work never will finish, or null. The first to find a fault stops the queue.
+  /// Says whether the unfinished work never will finish. The first to find a fault stops the queue.
   /// On a healthy queue this makes no system call.
-  std::exception_ptr find_failure();
-  [[noreturn]] void report(const std::exception_ptr& failure);
-  /// Looks for a lost GPU too, and reports any failure.
-  void check();
+  bool find_failure();
+  /// Throws that failure, and remembers that this thread has heard of it.
+  [[noreturn]] void throw_failure();
+  bool has_told_this_thread();
+  /// Whether that failure is a Fault which says that the GPU is lost.
+  bool failed_by_loss() const { return failed_by_loss_; }
 
-  bool has_failed() const { return has_failed_; }
-  bool has_reported_to_this_thread();
+  // The rest is for the queue's thread, until `close`.
 
-  // The owner's.
+  Ring& ring() { return *ring_; }
+  void set_aql_scratch(const Scratch& scratch);
+  void open_children(const Children& children);
+  /// The work after checkpoint `after` is held until `fence` is done.
+  void add_dependency(std::shared_ptr<detail::FenceState> fence, Checkpoint after);
+  void forget_passed_dependencies();
+  QueueStatus inspect();
 
-  ComputeQueue& hardware() { return *hardware_; }
-  void set_scratch(const Scratch& scratch);
-  void open_children(const QueueOptions& options, const detail::Allocation& handle);
-  bool children_are_done() const { return !children_ || children_->are_done(); }
-  /// The work submitted last holds the queue until `fence` is done.
-  void add_dependency(std::shared_ptr<detail::FenceState> fence);
-  void forget_met_dependencies();
-  /// Fills in the launches and waves.
-  void inspect(QueueStatus& status);
-  /// Stops the unfinished work for good.
-  void discard();
-  /// Discards, and destroys the hardware queue.
+  enum class Reason { asked, ran_out_of_time };
+  /// Stops the unfinished work for good. Gives the fault that this queue's own work ended in, if
+  /// any; one that its dependencies ended in belongs to their queues.
+  std::optional<Fault> discard(Reason reason);
+  /// Destroys the hardware queue and its ring. It must have failed or been discarded.
   void close();
 
  private:
   struct Dependency {
     std::shared_ptr<detail::FenceState> fence;
-    std::uint64_t number;
+    Checkpoint after;
   };
 
+  Progress& progress() const { return *progress_->data<Progress>(); }
+  std::unique_ptr<Ring> make_ring(const QueueSetup& setup, const Scratch& scratch,
+                                  std::uint64_t first_launch);
+  void sleep(const std::function<bool()>& done, Clock::duration left);
+
   // These need the lock.
-  std::vector<ComputeQueue*> hardware_queues();
-  bool pause(ComputeQueue& queue);
-  fault::Snapshot pause_and_look(ComputeQueue& queue);
-  void resume();
-  void stop(std::exception_ptr failure);
-  void stop_if_faulted();
-  void await_loss();
-  std::shared_ptr<detail::FenceState> blocking_fence();
+  std::vector<ComputeQueue*> hardware_queues() const;
+  bool has_faulted() const;
+  void stop(const std::exception_ptr& unless_faulted, Reason reason = Reason::asked);
+  bool halt();
+  Fault make_fault(Reason reason);
+  void glance(const std::function<void(fault::Snapshot&)>& use);
+  std::shared_ptr<detail::FenceState> blocking_fence() const;
 
-  void time_out(const std::function<bool()>& done);
-  std::chrono::milliseconds longest_sleep(device::Clock::duration left);
-
-  std::shared_ptr<Console> console_;
-  std::chrono::nanoseconds spin_;
-  memory::Reclaimer::QueueId reclaimer_id_ = 0;
+  const memory::QueueId queue_id_;
+  const QueueOptions options_;
+  const std::weak_ptr<Console> console_;
+  const std::shared_ptr<detail::Allocation> progress_;
+  std::atomic<bool> last_wait_timed_out_ = false;
 
   std::mutex mutex_;
-  std::optional<ComputeQueue> hardware_;
-  std::unique_ptr<Children> children_;
+  std::shared_ptr<kfd::Event> event_;  ///< A sleeping thread keeps it past `close`.
+  std::unique_ptr<ComputeQueue> hardware_;
+  std::unique_ptr<ComputeQueue> child_hardware_;
+  std::unique_ptr<Ring> ring_;
   std::deque<Dependency> dependencies_;
   std::exception_ptr failure_;
-  std::atomic<bool> has_failed_{false};
-  std::vector<std::thread::id> told_;
+  std::optional<Fault> own_fault_;
+  bool failed_by_loss_ = false;
+  std::vector<std::uint64_t> told_threads_;
 };
 
 }  // namespace barewave::queue
-
-namespace barewave::detail {
-
-/// A signal of its own, which goes from 1 to 0: the one thing that PM4, AQL and SDMA can all wait
-/// for, and it cannot wrap.
-struct FenceState {
-  explicit FenceState(std::shared_ptr<queue::Timeline> timeline);
-
-  aql::Signal& signal() const { return *memory->data<aql::Signal>(); }
-  bool is_done() const { return kfd::load_from_gpu(signal().value) == 0; }
-
-  std::shared_ptr<queue::Timeline> timeline;
-  std::shared_ptr<Allocation> memory;
-};
-
-}  // namespace barewave::detail

@@ -10,8 +10,8 @@
 
 namespace barewave::queue {
 
-void copy(detail::QueueState& queue, detail::CopySide to, detail::CopySide from);
+void copy(detail::QueueState& queue, detail::CopySide to, detail::CopySide from, Deadline deadline);
 void fill(detail::QueueState& queue, const detail::Region& region,
-          std::span<const std::byte> pattern);
+          std::span<const std::byte> pattern, Deadline deadline);
 
 }  // namespace barewave::queue

@@ -15,4 +15,5 @@
 #include <barewave/profile.hpp>
 #include <barewave/queue.hpp>
 #include <barewave/registers.hpp>
+#include <barewave/time_limit.hpp>
 #include <barewave/trace.hpp>

@@ -1,7 +1,8 @@
 // Typed GPU memory. A buffer is a shared handle: copies and views name the same bytes, which are
-// released when the last handle is gone and the work submitted until then has finished.
+// released when the last handle is gone and the work that could use them has finished.
 #pragma once
 
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
@@ -21,17 +22,25 @@ namespace detail {
 
 struct Allocation;
 
-/// A buffer without its element type.
+/// A buffer without its element type. That of an empty handle has no owner.
 struct Region {
   std::uint64_t address = 0;
-  std::uint64_t device_tag = 0;  ///< What a pointer parameter of that device's kernels accepts.
+  std::uint64_t device_tag = 0;  ///< The same as in the signatures of that device's kernels.
   std::byte* host = nullptr;
   std::size_t bytes = 0;
   Memory memory = Memory::host;
   std::shared_ptr<Allocation> owner = {};
+  /// Turns false in a forked child, which has none of the GPU's memory.
+  const bool* is_mapped = nullptr;
+  /// Set once the address has been given out, after which any queue's work may be using it.
+  std::atomic<bool>* is_address_taken = nullptr;
+
+  void note_address_taken() const {
+    if (owner && !is_address_taken->load(std::memory_order_relaxed)) *is_address_taken = true;
+  }
 };
 
-[[noreturn, gnu::cold]] BAREWAVE_API void throw_not_host_visible();
+[[noreturn, gnu::cold]] BAREWAVE_API void throw_out_of_cpu_reach(const Region& region);
 BAREWAVE_API Region subregion(const Region& region, std::size_t first, std::size_t count,
                               std::size_t element_bytes);
 
@@ -62,16 +71,20 @@ class Buffer {
   Memory memory() const { return region_.memory; }
 
   /// The address that kernels use. It differs from `data()` only for pinned memory.
-  std::uint64_t address() const { return region_.address; }
+  std::uint64_t address() const {
+    region_.note_address_taken();
+    return region_.address;
+  }
 
   /// The CPU's view. These throw for `Memory::device`.
   T* data() const {
-    if (region_.memory != Memory::host) detail::throw_not_host_visible();
-    return reinterpret_cast<T*>(region_.host);
+    T* const first = begin();
+    region_.note_address_taken();
+    return first;
   }
-  T* begin() const { return data(); }
-  T* end() const { return data() + size(); }
-  T& operator[](std::size_t index) const { return data()[index]; }
+  T* begin() const { return region_.owner ? elements() : nullptr; }
+  T* end() const { return begin() + size(); }
+  T& operator[](std::size_t index) const { return elements()[index]; }
 
   /// `count` elements from `first` on, sharing this buffer's memory. Throws if they do not fit.
   Buffer view(std::size_t first, std::size_t count) const {
@@ -87,6 +100,11 @@ class Buffer {
   const detail::Region& region() const { return region_; }
 
  private:
+  T* elements() const {
+    if (region_.host == nullptr || !*region_.is_mapped) detail::throw_out_of_cpu_reach(region_);
+    return reinterpret_cast<T*>(region_.host);
+  }
+
   detail::Region region_;
 };
 

@@ -5,6 +5,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <filesystem>
+#include <functional>
 #include <memory>
 #include <ranges>
 #include <span>
@@ -67,10 +68,13 @@ enum class Traps {
 
 struct DeviceOptions {
   Traps traps = Traps::standard;
+  /// Is given each fault that no call could throw: one found when a queue made from this handle is
+  /// cancelled or destroyed. It must not throw. If empty, the report goes to standard error.
+  std::function<void(const Fault&)> on_unheard_fault = {};
 };
 
 namespace detail {
-struct DeviceState;
+class DeviceState;
 }
 
 class BAREWAVE_API Device {
@@ -110,12 +114,13 @@ class BAREWAVE_API Device {
   Queue queue(Protocol protocol = Protocol::pm4, const QueueOptions& options = {}) const;
 
  private:
-  explicit Device(std::shared_ptr<detail::DeviceState> state) : state_(std::move(state)) {}
+  Device(std::shared_ptr<detail::DeviceState> state, const DeviceOptions& options);
 
   detail::Region allocate(std::size_t count, std::size_t element_bytes, Memory memory) const;
   detail::Region pin_bytes(std::span<std::byte> bytes) const;
 
   std::shared_ptr<detail::DeviceState> state_;
+  std::function<void(const Fault&)> on_unheard_fault_;
 };
 
 }  // namespace barewave

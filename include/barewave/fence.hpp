@@ -6,6 +6,7 @@
 #include <memory>
 
 #include <barewave/export.hpp>
+#include <barewave/time_limit.hpp>
 
 namespace barewave {
 namespace detail {
@@ -23,13 +24,14 @@ class BAREWAVE_API Fence {
   /// it never will: a Fault, or an Error if the work was discarded.
   bool done() const;
 
-  /// Waits until `done()`.
+  /// Waits until `done()`. Throws Timeout after its queue's `QueueOptions::timeout`.
   void wait() const;
-  /// The same, but throws Timeout when the time is up.
-  void wait(std::chrono::nanoseconds timeout) const;
+  /// The same, with a limit of its own.
+  void wait(TimeLimit timeout) const;
 
  protected:
   friend class Queue;
+  friend class Trace;
 
   std::shared_ptr<detail::FenceState> state_;
 };

@@ -17,7 +17,7 @@
 namespace barewave {
 namespace detail {
 struct GraphState;
-struct PlanState;
+class PlanState;
 }  // namespace detail
 
 /// Declares that a launch only reads this buffer or view.
@@ -60,6 +60,8 @@ class BAREWAVE_API Graph {
 
   Node record(const Kernel& kernel, const Launch& launch,
               std::span<const detail::Argument> arguments);
+  /// Throws if this handle has been moved from.
+  detail::GraphState& state() const;
 
   std::unique_ptr<detail::GraphState> state_;
 };
@@ -89,6 +91,8 @@ class BAREWAVE_API Plan {
 
   explicit Plan(std::unique_ptr<detail::PlanState> state);
   void set_argument(Node node, std::size_t index, const detail::Argument& argument);
+  /// Throws if this handle has been moved from.
+  detail::PlanState& state() const;
 
   std::unique_ptr<detail::PlanState> state_;
 };

@@ -56,8 +56,11 @@ struct ByteCount {
 };
 
 enum class Order : std::uint16_t {
-  after_previous,  ///< Starts when all earlier work on the queue has ended, and sees its writes.
-  any,             ///< May overlap earlier launches.
+  /// Starts when all earlier work on the queue has ended, and sees its writes.
+  after_previous,
+  /// May overlap earlier launches. It sees what the host wrote, provided that any earlier launch
+  /// which read the same memory was first waited for, through a queue or a fence.
+  any,
 };
 
 /// Arithmetic conditions that stop a wave with `Exception::wave_math_error`. Combine them with `|`.

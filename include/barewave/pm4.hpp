@@ -91,6 +91,7 @@ struct Release {
   WriteBack write_back = WriteBack::none;  ///< Done before the write.
   bool interrupt = false;                  ///< Raised after the write.
   std::uint32_t interrupt_context = 0;
+  bool confirmed = true;  ///< Whether later releases wait until memory has acknowledged the write.
 };
 
 /// How WAIT_REG_MEM compares memory with its value, as unsigned 32-bit numbers.

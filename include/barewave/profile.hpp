@@ -49,8 +49,9 @@ struct ProfileOptions {
   std::uint32_t spm_interval = 4096;
   /// A multiple of 4 KiB, up to 1 GiB. It must hold every sample.
   std::size_t spm_ring_bytes = std::size_t{32} << 20;
-  /// How long to wait for the work of one pass before throwing Timeout.
-  std::chrono::nanoseconds timeout = std::chrono::nanoseconds::max();
+  /// How long to wait for the work of one pass before throwing Timeout. The queue's own timeout
+  /// holds too.
+  TimeLimit timeout = forever;
 };
 
 struct InstanceCount {

@@ -1,9 +1,10 @@
 // An ordered stream of launches and copies. A queue belongs to one thread at a time.
 //
-// Any call that has to wait, or that finds the queue dead, throws the Fault. The work after the
-// fault is discarded, and the queue takes new work if `Fault::recoverable()`.
+// The first call that has to wait, or that finds the queue dead, throws the Fault. The work after
+// the fault is discarded, and the queue takes new work if `Fault::recoverable()`.
 #pragma once
 
+#include <array>
 #include <chrono>
 #include <concepts>
 #include <cstddef>
@@ -19,7 +20,6 @@
 #include <barewave/aql.hpp>
 #include <barewave/buffer.hpp>
 #include <barewave/detail/arguments.hpp>
-#include <barewave/detail/repeater.hpp>
 #include <barewave/export.hpp>
 #include <barewave/fault.hpp>
 #include <barewave/fence.hpp>
@@ -27,6 +27,7 @@
 #include <barewave/kernel.hpp>
 #include <barewave/launch.hpp>
 #include <barewave/pm4.hpp>
+#include <barewave/time_limit.hpp>
 
 namespace barewave {
 
@@ -50,11 +51,16 @@ struct QueueOptions {
   std::vector<std::uint32_t> cu_mask = {};
   Barrier barrier = Barrier::release_and_wait;
   /// How long a wait polls before it sleeps.
-  std::chrono::nanoseconds spin = std::chrono::microseconds(100);
+  TimeLimit spin = std::chrono::microseconds(100);
   /// A power of two from 4 KiB to 1 MiB. A launch that finds the ring full waits for room.
-  std::size_t ring_bytes = std::size_t{128} << 10;
+  std::size_t ring_bytes = std::size_t{256} << 10;
   /// Extra scratch for each work-item of a kernel that recurses or calls through pointers.
   std::uint32_t stack_bytes = 8 << 10;
+  /// Bounds every call that can block, on the queue or on its fences. The call throws Timeout.
+  TimeLimit timeout = forever;
+  /// Where direct launches keep their arguments. Waves read VRAM sooner, but each launch or batch
+  /// then costs the host a read across the bus. `Memory::device` needs a large BAR.
+  Memory arguments = Memory::host;
 };
 
 /// A queue at one moment. Pointers count dwords on a PM4 queue, and packets on an AQL queue.
@@ -70,6 +76,8 @@ struct QueueStatus {
   std::optional<LaunchInfo> last_finished;
   std::vector<LaunchInfo> unfinished;  ///< Oldest first.
   std::vector<Wave> waves;
+  /// False if the queue could not be paused safely, so that `waves` is empty whatever is running.
+  bool was_paused = false;
 };
 
 /// Where kernels enqueue other kernels. Pass `address()` for a `bw_child_queue*` parameter.
@@ -85,9 +93,9 @@ class ChildQueue {
 
 namespace detail {
 
-struct QueueState;
+class QueueState;
 
-/// One side of a copy: a buffer if `region` is set, and otherwise the caller's memory.
+/// One side of a copy: a buffer if `region` is set, and otherwise a range that the CPU can reach.
 struct CopySide {
   const Region* region = nullptr;
   const void* host = nullptr;
@@ -109,12 +117,7 @@ template <class Range>
 concept CopyRange = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
                     std::is_trivially_copyable_v<std::ranges::range_value_t<Range>>;
 
-template <class T>
-inline constexpr bool is_buffer = false;
-template <class T>
-inline constexpr bool is_buffer<Buffer<T>> = true;
-
-/// Writable, and still there when the copy arrives: a temporary vector is not.
+/// Writable, and still there after the call: a temporary vector is not.
 template <class Range>
 concept CopyDestination =
     CopyRange<Range> && std::ranges::output_range<Range, std::ranges::range_value_t<Range>> &&
@@ -124,7 +127,8 @@ concept CopyDestination =
 
 class BAREWAVE_API Queue {
  public:
-  /// Gives unfinished work two seconds, unless a wait on it has timed out, and then discards it.
+  /// Waits for the unfinished work, and so does assignment. If an exception is unwinding or the
+  /// last wait timed out, the work has two seconds, and is then discarded.
   ~Queue();
   Queue(Queue&&) noexcept;
   Queue& operator=(Queue&&) noexcept;
@@ -134,12 +138,19 @@ class BAREWAVE_API Queue {
   /// Starts a kernel. Arguments are buffers, pointers and trivially copyable values. An integer
   /// converts to its parameter's width if its value fits; any other value must match in size.
   template <class... Args>
-  [[gnu::always_inline]] void launch(const Kernel& kernel, const Launch& launch,
-                                     const Args&... args) {
+  [[gnu::always_inline]] void launch(const Kernel& kernel, Launch launch, const Args&... args) {
+    using enum detail::WideIntegers;
     const detail::Signature& signature = kernel.signature();
-    detail::Repeater& next = begin_launch(signature, launch);
-    detail::store_arguments(next.arguments, signature, args...);
-    next.send(next);
+    if (detail::ArgumentBlock<kept, Args...> block; block.fill(signature, args...)) [[likely]] {
+      return launch_block(signature, launch, block.data());
+    }
+    if constexpr ((detail::WideInteger<Args> || ...)) {
+      if (detail::ArgumentBlock<narrowed, Args...> block; block.fill(signature, args...)) {
+        return launch_block(signature, launch, block.data());
+      }
+    }
+    launch_converted(signature, launch,
+                     std::array<detail::Argument, sizeof...(args)>{detail::describe(args)...});
   }
 
   /// Starts a kernel whose arguments are known only at run time. `arguments` holds the explicit
@@ -155,8 +166,8 @@ class BAREWAVE_API Queue {
   }
 
   /// Copies between buffers and contiguous host ranges of the same size in bytes, in order with
-  /// launches. A host source is consumed before this returns. A host destination is valid after
-  /// `wait`, and must live until then.
+  /// launches. A range inside a buffer counts as that buffer. Other host memory is touched only
+  /// during the call, so a copy to it waits for the earlier work.
   template <detail::CopyDestination To, detail::CopyRange From>
   void copy(To&& to, const From& from) {
     copy_bytes(detail::copy_side(to), detail::copy_side(from));
@@ -168,12 +179,13 @@ class BAREWAVE_API Queue {
     fill_bytes(buffer.region(), std::as_bytes(std::span(&value, 1)));
   }
 
-  /// Waits for everything submitted so far, and for the kernels that it enqueued.
+  /// Waits for everything submitted so far. Throws Timeout after `QueueOptions::timeout`, and the
+  /// work runs on.
   void wait();
-  /// The same, but throws Timeout when the time is up. The work runs on.
-  void wait(std::chrono::nanoseconds timeout);
-  /// Stops and discards the unfinished work. The queue takes new work.
-  void cancel();
+  /// The same, with a limit of its own.
+  void wait(TimeLimit timeout);
+  /// Stops and discards the unfinished work, and says where it stood. The queue takes new work.
+  QueueStatus cancel();
 
   /// Marks the work submitted so far.
   Fence fence();
@@ -196,11 +208,11 @@ class BAREWAVE_API Queue {
   /// What kernels have printed since the last call.
   std::string take_output();
 
-  /// The queue that this queue's kernels may enqueue on, made at the first call. A fault or
-  /// `cancel` replaces it at the same address.
+  /// The queue that this queue's kernels may enqueue on, made at the first call. A launch has
+  /// finished only when its children have. The address stays good after a fault or `cancel`.
   ChildQueue child_queue();
 
-  /// Pauses the queue just long enough to see where its waves stand.
+  /// Says where the work stands. Where that is safe, it pauses the queue briefly to see its waves.
   QueueStatus inspect();
 
  private:
@@ -221,23 +233,17 @@ class BAREWAVE_API Queue {
 
   explicit Queue(std::unique_ptr<detail::QueueState> state);
 
-  [[gnu::always_inline]] detail::Repeater& begin_launch(const detail::Signature& kernel,
-                                                        const Launch& launch) {
-    detail::Repeater& last = **repeater_;
-    const detail::LaunchKey key(launch);
-    if (!last.can_repeat(kernel, key)) [[unlikely]] {
-      return prepare_launch(kernel, key.words[0], key.words[1], key.words[2], key.words[3]);
-    }
-    return last;
-  }
-  /// Takes the launch in registers, so that a repeated one is never put in memory.
-  detail::Repeater& prepare_launch(const detail::Signature& kernel, std::uint64_t first,
-                                   std::uint64_t second, std::uint64_t third, std::uint64_t fourth);
+  /// Throws if this handle has been moved from.
+  detail::QueueState& state() const;
+
+  /// These may fill in `launch.group`.
+  void launch_block(const detail::Signature& kernel, Launch& launch, const std::byte* arguments);
+  void launch_converted(const detail::Signature& kernel, Launch& launch,
+                        std::span<const detail::Argument> arguments);
   void copy_bytes(detail::CopySide to, detail::CopySide from);
   void fill_bytes(const detail::Region& region, std::span<const std::byte> pattern);
 
   std::unique_ptr<detail::QueueState> state_;
-  detail::Repeater* const* repeater_;  ///< A fault replaces it.
 };
 
 }  // namespace barewave

@@ -215,7 +215,8 @@ Expected RoundTrip::add_sdma(Dwords& stream) {
     }
     case 1: {
       const std::uint32_t bytes = 4 * between(1, sdma::max_packet_bytes / 4);
-      append(sdma::fill(place, value, bytes));
+      // The driver sends neither this packet nor the poll, so they are spelled out.
+      append(Dwords{0x8000000B, arch::low_dword(place), arch::high_dword(place), value, bytes - 4});
       return {
           "CONST_FILL", {{"address", place}, {"data", value}}, std::to_string(bytes) + " bytes"};
     }
@@ -225,7 +226,8 @@ Expected RoundTrip::add_sdma(Dwords& stream) {
       return {"FENCE", {{"address", place}, {"data", value}, {"system", system}}};
     }
     case 3:
-      append(sdma::poll(place, value));
+      append(Dwords{0xB0000008, arch::low_dword(place), arch::high_dword(place), value, ~0U,
+                    0x0FFF0004});
       return {"POLL_REGMEM", {{"address", place}, {"reference", value}}, "] == "};
     default: {
       using enum sdma::CacheAction;

@@ -104,6 +104,8 @@ Seeds bundle_seeds() {
 }
 
 Seeds packet_seeds() {
+  constexpr std::array<std::uint32_t, 6> sdma_poll{0xB0000008, 0x1000, 0, 1, ~0U, 0x0FFF0004};
+  constexpr std::array<std::uint32_t, 5> sdma_fill{0x8000000B, 0x2000, 0, 7, 60};
   pm4::Stream stream;
   stream.acquire_mem(pm4::Caches::all)
       .set_sh_reg(pm4::Register::num_thread_x, {64, 1, 1, 0, 0, 0x1234, 0x7f})
@@ -121,7 +123,7 @@ Seeds packet_seeds() {
           raw(aql::packet(aql::Dispatch{.items = 256, .group = 64, .descriptor_address = 0x1000}),
               aql::packet(aql::Barrier{.signals = {0x40}}),
               aql::packet(aql::Pm4Buffer{.address = 0x1000, .dwords = 8})),
-          raw(sdma::poll(0x1000, 1), sdma::copy(0x2000, 0x3000, 64), sdma::fill(0x2000, 7, 64),
+          raw(sdma_poll, sdma::copy(0x2000, 0x3000, 64), sdma_fill, sdma::trap(1),
               sdma::cache_control(sdma::CacheAction::write_back), sdma::fence(0x1000, 2, true))};
 }
 

@@ -11,7 +11,8 @@ using testing::ElementsAre;
 using testing::Pair;
 
 constexpr std::uint32_t set_sh_reg = 0x76, dispatch_direct = 0x15, acquire_mem = 0x58,
-                        release_mem = 0x49, wait_reg_mem = 0x3C, event_write = 0x46;
+                        release_mem = 0x49, wait_reg_mem = 0x3C, event_write = 0x46,
+                        write_data = 0x37;
 
 /// The register writes, and the other packets as opcode and body.
 struct Sent {
@@ -45,6 +46,10 @@ class Pm4Stream : public testing::Test {
 
   static std::uint64_t address(std::uint32_t low, std::uint32_t high) {
     return std::uint64_t{high} << 32 | low;
+  }
+
+  static auto acquire(std::uint32_t gcr) {
+    return Pair(acquire_mem, Dwords{0, 0xFFFFFFFF, 0xFFFFFF, 0, 0, 10, gcr});
   }
 
   bw::Device gpu = bw::Device::open();
@@ -83,55 +88,50 @@ TEST_F(Pm4Stream, TheFirstLaunchSetsEveryRegister) {
     EXPECT_NE(priv, 0);
   }
 
-  const auto acquire = [](std::uint32_t gcr) {
-    return Pair(acquire_mem, Dwords{0, 0xFFFFFFFF, 0xFFFFFF, 0, 0, 10, gcr});
-  };
-  EXPECT_THAT(
-      packets,
-      ElementsAre(acquire(0xC3B1), Pair(release_mem, _), Pair(wait_reg_mem, _), acquire(0x380),
-                  Pair(dispatch_direct, Dwords{100, 20, 3, 0x8025}), Pair(release_mem, _)));
+  EXPECT_THAT(packets, ElementsAre(Pair(write_data, _), acquire(0xC3B1),
+                                   Pair(dispatch_direct, Dwords{100, 20, 3, 0x8025})));
 }
 
-TEST_F(Pm4Stream, ADependentLaunchWaitsForTheLastReleaseAndThenInvalidates) {
-  queue.launch(narrow, launch);
-  const Dwords release = take().packets.back().second;
-  EXPECT_EQ(release[0] & 0xFFF, 0x514);
-  EXPECT_EQ(release[1] >> 29, 2);
-  EXPECT_EQ(release[2] % 8, 0);
-
-  queue.launch(narrow, launch);
-  const Sent sent = take();
-  EXPECT_THAT(sent.packets,
-              ElementsAre(Pair(wait_reg_mem,
-                               Dwords{0x13, release[2], release[3], release[4], ~0U, 0x80000004}),
-                          Pair(acquire_mem, _), Pair(dispatch_direct, _),
-                          Pair(release_mem, ElementsAre(release[0], release[1], release[2],
-                                                        release[3], release[4] + 1, 0, 0))));
-  EXPECT_THAT(sent.registers,
-              ElementsAre(Pair(0x21B, 0), Pair(0x21C, 0), Pair(0x21D, 0), Pair(0x240, _)));
-}
-
-TEST_F(Pm4Stream, OnlyTheRegistersThatChangeAreWritten) {
+TEST_F(Pm4Stream, ADependentLaunchWaitsForAReleaseAndThenInvalidates) {
   queue.launch(narrow, launch);
   take();
+  queue.launch(narrow, launch);
+  const Sent sent = take();
+
+  const Dwords release = sent.packets.at(0).second;
+  EXPECT_EQ(release[0] & 0xFFF, 0x514);
+  EXPECT_EQ(release[1], 0x23000000) << "32 bits, confirmed";
+  const std::uint32_t number = release[4];
+  const std::uint32_t offloaded = 0x80000004, posted_to_memory = 0x500;
+  EXPECT_THAT(
+      sent.packets,
+      ElementsAre(Pair(release_mem, _),
+                  Pair(wait_reg_mem, Dwords{0x13, release[2], release[3], number, ~0U, offloaded}),
+                  Pair(write_data, ElementsAre(posted_to_memory, _, _, number)),
+                  acquire(is_gfx12 ? 0xC380 : 0x380), Pair(dispatch_direct, _)));
+}
+
+TEST_F(Pm4Stream, AnIndependentLaunchIsOnlyItsRegistersAndItsDispatch) {
   const auto wide = module.kernel("wide");
-  queue.launch(wide, {.items = 7, .group = {16, 8, 2}, .lds_bytes = 600, .order = bw::Order::any});
+  queue.launch(narrow, launch);
+  take();
+  queue.launch(wide, {.items = 7, .group = {16, 8, 2}, .order = bw::Order::any});
 
   const Sent sent = take();
   EXPECT_THAT(sent.registers,
-              ElementsAre(Pair(0x208, 8), Pair(0x20C, wide.info().entry_address >> 8 & ~0U),
-                          Pair(0x21B, 0), Pair(0x21C, 0), Pair(0x21D, 0), Pair(0x240, _)));
-  EXPECT_THAT(sent.packets,
-              ElementsAre(Pair(acquire_mem, _), Pair(dispatch_direct, Dwords{7, 1, 1, 0x25}),
-                          Pair(release_mem, _)));
+              ElementsAre(Pair(0x207, 16), Pair(0x208, 8), Pair(0x209, 2),
+                          Pair(0x20C, wide.info().entry_address >> 8 & ~0U), Pair(0x20D, _),
+                          Pair(0x212, _), Pair(0x213, _), Pair(0x21B, 0), Pair(0x21C, 0),
+                          Pair(0x21D, 0), Pair(0x228, _), Pair(0x240, _), Pair(0x241, _)));
+  EXPECT_THAT(sent.packets, ElementsAre(Pair(dispatch_direct, Dwords{7, 1, 1, 0x25})));
 }
 
 TEST_F(Pm4Stream, AFenceWritesBackL2AsLinuxDoes) {
   queue.fence();
   const Sent sent = take();
-  EXPECT_THAT(sent.packets.at(0),
+  EXPECT_THAT(sent.packets.at(1),
               Pair(release_mem, ElementsAre(is_gfx12 ? 0x06600514 : 0x06603514, _, _, _, 0, 0, 0)));
-  EXPECT_EQ(sent.packets.at(1).second[1] >> 24 & 7, 2) << "an interrupt after the write";
+  EXPECT_EQ(sent.packets.back().second[1] >> 24 & 7, 2) << "an interrupt after the write";
 }
 
 TEST_F(Pm4Stream, APartialFlushIsUsedOnlyWhenAskedFor) {

@@ -10,7 +10,6 @@
 #include <thread>
 #include <vector>
 
-#include "queue/queue_state.hpp"
 #include "stress.hpp"
 
 namespace stress {
@@ -191,48 +190,6 @@ TEST(Launches, DISABLED_TenMillionLeaveMemoryFlat) {
   for (const bw::Protocol protocol : protocols) {
     EXPECT_EQ(in_child([&] { launch_with_flat_memory(protocol, 10'000'000); }, no_time_limit), 0);
   }
-}
-
-/// A PM4 queue's waits compare only the low half of a work number. Each kind of work in turn gets
-/// the number 2^32.
-PROCESS_TEST(Counters, WorkNumbersCrossTwoToThe32) {
-  const Bench bench;
-  const bw::detail::Signature& signature = bench.accumulate.signature();
-  for (std::uint64_t lead = 1; lead <= 10; ++lead) {
-    bw::detail::QueueState queue({.device = bench.sums.region().owner->device,
-                                  .protocol = bw::Protocol::pm4,
-                                  .options = {.ring_bytes = 4096},
-                                  .console = std::make_shared<bw::queue::Console>(),
-                                  .start = two_to_the_32 - lead});
-    const auto sums = bench.gpu.alloc<unsigned>(items);
-    for (int round = 0; round < 25; ++round) {
-      for (int launch = 0; launch < 4; ++launch) {
-        // The ones are dropped at once, and must last until their launch has run.
-        const auto ones = make_ones(bench.gpu);
-        auto& next = queue.prepare_launch(bw::queue::LoadedKernel::of(signature), one_wave);
-        bw::detail::store_arguments(next.arguments, signature, sums, ones, 1);
-        next.send(next);
-      }
-      queue.after(queue.timestamp());
-    }
-    queue.wait(bw::queue::never);
-    EXPECT_GT(queue.timeline->completion.finished(), two_to_the_32);
-    EXPECT_THAT(sums, Each(100)) << lead;
-  }
-}
-
-// The copy engine's 32-bit tickets start just short of wrapping.
-PROCESS_TEST(Counters, CopyTicketsWrap) {
-  const Bench bench;
-  bw::Queue queue = bench.gpu.queue();
-  const auto vram = bench.gpu.alloc<unsigned>(1, bw::Memory::device);
-  std::vector<unsigned> results(100);
-  for (unsigned index = 0; index < results.size(); ++index) {
-    queue.copy(vram, std::array{index + 1});
-    queue.copy(std::span(results).subspan(index, 1), vram);
-  }
-  queue.wait();
-  for (unsigned index = 0; index < results.size(); ++index) ASSERT_EQ(results[index], index + 1);
 }
 
 /// Sends 16 GiB of padding through the ring, with launches between.

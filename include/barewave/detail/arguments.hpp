@@ -1,5 +1,5 @@
-// How C++ values become kernel arguments. The common cases are a comparison and a store, inline;
-// conversions and errors are left to the library.
+// How C++ values become kernel arguments. They are laid out at compile time, and one comparison
+// shows whether the kernel wants them so. Conversions and errors are left to the library.
 #pragma once
 
 #include <array>
@@ -7,28 +7,36 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
-#include <span>
 #include <type_traits>
+#include <utility>
 
 #include <barewave/buffer.hpp>
-#include <barewave/export.hpp>
 
 namespace barewave::detail {
 
-struct Parameter {
-  /// A value parameter's size, or for a pointer parameter its device's tag, which is no size.
-  std::uint64_t accepts = 0;
-  std::uint64_t offset = 0;
-};
+/// A hash of the offset, size and kind of each parameter in a list.
+struct Layout {
+  enum class Kind : std::uint64_t { value, pointer, needs_conversion };
 
-inline constexpr std::uint64_t first_device_tag = std::uint64_t{1} << 32;
+  constexpr void add(std::uint64_t offset, std::uint64_t size, Kind kind) {
+    // splitmix64's finaliser.
+    hash ^= offset << 32 | size << 2 | static_cast<std::uint64_t>(kind);
+    hash = (hash ^ hash >> 30) * 0xBF58476D1CE4E5B9;
+    hash = (hash ^ hash >> 27) * 0x94D049BB133111EB;
+    hash ^= hash >> 31;
+  }
+
+  std::uint64_t hash = 0x9E3779B97F4A7C15;
+};
 
 /// The part of a loaded kernel that the inline code reads.
 struct Signature {
-  std::uint64_t id = 0;
-  const Parameter* parameters = nullptr;
-  std::size_t count = 0;
+  Layout layout;
+  std::uint64_t device_tag = 0;
 };
+
+/// The library copies arguments in pieces of this size, so a block of them is padded to it.
+inline constexpr std::size_t argument_piece_bytes = 32;
 
 enum class Access { undeclared, read, write };
 
@@ -84,54 +92,83 @@ Argument describe(const T& value) {
 }
 
 template <class T>
-bool store_if(bool accepted, std::byte* block, const Parameter& parameter, const T& value) {
-  if (accepted) [[likely]] {
-    std::memcpy(block + parameter.offset, &value, sizeof value);
-  }
-  return accepted;
-}
-
-inline bool try_store(std::byte* block, const Parameter& parameter, const Region& region) {
-  return store_if(parameter.accepts == region.device_tag, block, parameter, region.address);
-}
-
-inline bool try_store(std::byte* block, const Parameter& parameter, const DeclaredBuffer& buffer) {
-  return try_store(block, parameter, buffer.region);
-}
+inline constexpr bool is_buffer = false;
+template <class T>
+inline constexpr bool is_buffer<Buffer<T>> = true;
 
 template <class T>
-bool try_store(std::byte* block, const Parameter& parameter, const Buffer<T>& buffer) {
-  return try_store(block, parameter, buffer.region());
-}
+concept AddressArgument = is_buffer<T> || std::same_as<T, DeclaredBuffer> || std::is_pointer_v<T> ||
+                          std::is_null_pointer_v<T>;
 
 template <class T>
-bool try_store(std::byte* block, const Parameter& parameter, const T& value) {
-  if constexpr (std::is_pointer_v<T>) {
-    return store_if(parameter.accepts >= first_device_tag, block, parameter,
-                    reinterpret_cast<std::uintptr_t>(value));
-  } else if constexpr (std::is_integral_v<T> && sizeof(T) == sizeof(std::uint64_t)) {
-    // A size_t given for a 32-bit parameter is too common to leave to the library.
-    const auto narrow = static_cast<std::uint32_t>(value);
-    const bool fits = static_cast<std::uint64_t>(value) == narrow;
-    return store_if(parameter.accepts == sizeof narrow && fits, block, parameter, narrow) ||
-           store_if(parameter.accepts == sizeof value, block, parameter, value);
-  } else {
-    return store_if(parameter.accepts == sizeof value, block, parameter, value);
-  }
-}
+concept WideInteger = std::integral<T> && sizeof(T) == sizeof(std::uint64_t);
 
-/// Converts and stores every argument, or throws an Error that names the first wrong one.
-BAREWAVE_API void store_converted(std::byte* block, const Signature& signature,
-                                  std::span<const Argument> arguments);
+/// A size_t given for a 32-bit parameter is too common to leave to the library.
+enum class WideIntegers { kept, narrowed };
 
-template <class... Args>
-[[gnu::always_inline]] inline void store_arguments(std::byte* block, const Signature& signature,
-                                                   const Args&... args) {
-  [[maybe_unused]] const Parameter* next = signature.parameters;
-  if (signature.count != sizeof...(args) || !(try_store(block, *next++, args) && ...))
-      [[unlikely]] {
-    store_converted(block, signature, std::array<Argument, sizeof...(args)>{describe(args)...});
+/// A kernel's explicit arguments, each at its natural alignment.
+template <WideIntegers Wide, class... Args>
+class ArgumentBlock {
+ public:
+  /// False if the kernel does not take the arguments as they are.
+  [[gnu::always_inline]] bool fill(const Signature& kernel, const Args&... args) {
+    return kernel.layout.hash == shape.layout.hash &&
+           store_all(kernel, std::index_sequence_for<Args...>(), args...);
   }
-}
+
+  const std::byte* data() const { return bytes_.data(); }
+
+ private:
+  template <class T>
+  static constexpr bool is_narrowed = Wide == WideIntegers::narrowed && WideInteger<T>;
+  template <class T>
+  using Stored = std::conditional_t<AddressArgument<T>, std::uint64_t,
+                                    std::conditional_t<is_narrowed<T>, std::uint32_t, T>>;
+
+  struct Shape {
+    std::array<std::size_t, sizeof...(Args)> offsets{};
+    std::size_t bytes = 0;
+    Layout layout;
+  };
+
+  static constexpr Shape shape = [] {
+    Shape result;
+    std::size_t index = 0;
+    [[maybe_unused]] const auto add = [&](std::size_t size, std::size_t alignment,
+                                          bool is_address) {
+      const std::size_t offset = (result.bytes + alignment - 1) / alignment * alignment;
+      result.offsets[index++] = offset;
+      result.bytes = offset + size;
+      result.layout.add(offset, size, is_address ? Layout::Kind::pointer : Layout::Kind::value);
+    };
+    (add(sizeof(Stored<Args>), alignof(Stored<Args>), AddressArgument<Args>), ...);
+    return result;
+  }();
+
+  template <std::size_t... Index>
+  [[gnu::always_inline]] bool store_all([[maybe_unused]] const Signature& kernel,
+                                        std::index_sequence<Index...>, const Args&... args) {
+    return (store(&bytes_[shape.offsets[Index]], kernel, args) && ...);
+  }
+
+  template <class T>
+  [[gnu::always_inline]] static bool store(std::byte* at, const Signature& kernel, const T& value) {
+    if constexpr (AddressArgument<T>) {
+      const Argument argument = describe(value);
+      std::memcpy(at, &argument.bits, sizeof argument.bits);
+      return argument.kind == Argument::Kind::pointer ||
+             argument.region->device_tag == kernel.device_tag;
+    } else if constexpr (is_narrowed<T>) {
+      const auto narrow = static_cast<std::uint32_t>(value);
+      std::memcpy(at, &narrow, sizeof narrow);
+      return static_cast<std::uint64_t>(value) == narrow;
+    } else {
+      std::memcpy(at, &value, sizeof value);
+      return true;
+    }
+  }
+
+  std::array<std::byte, (shape.bytes / argument_piece_bytes + 1) * argument_piece_bytes> bytes_;
+};
 
 }  // namespace barewave::detail

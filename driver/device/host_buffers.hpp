@@ -1,0 +1,37 @@
+// The buffers of all GPUs that the CPU can reach, by the CPU's address, so that a copy can tell
+// when a plain range lies in one. Any thread may use it.
+#pragma once
+
+#include <cstddef>
+#include <map>
+#include <mutex>
+#include <optional>
+#include <span>
+
+#include "device/allocation.hpp"
+
+namespace barewave::device {
+
+class HostBuffers {
+ public:
+  void add(detail::Allocation& buffer);
+  void remove(const detail::Allocation& buffer);
+
+  struct Found {
+    std::optional<detail::Region> part;  ///< Of a buffer that holds the whole range.
+    bool overlaps = false;               ///< Whether any buffer holds some of it.
+  };
+  /// Where several buffers hold the range, one of `preferred`'s is chosen.
+  Found find(std::span<const std::byte> range, const detail::DeviceState& preferred);
+
+ private:
+  using Buffers = std::multimap<const std::byte*, detail::Allocation*>;
+
+  Buffers& list_of(const detail::Allocation& buffer);
+
+  std::mutex mutex_;
+  Buffers allocated_;  ///< No two overlap.
+  Buffers pinned_;
+};
+
+}  // namespace barewave::device

@@ -1,0 +1,53 @@
+#include "device/trap_handler.hpp"
+
+#include <cstring>
+#include <mutex>
+
+#include "arch/compute.hpp"
+#include "fail.hpp"
+
+namespace barewave::device {
+
+TrapHandler::TrapHandler(kfd::Gpu& gpu, const arch::Target& target, const DeviceInfo& info,
+                         Traps traps)
+    : gpu_(gpu) {
+  if (arch::has_priv_erratum(target, gpu.node.arrays_per_engine)) {
+    if (traps == Traps::handler && !info.unreported_exceptions.empty()) {
+      fail("Traps::handler: {}", info.unreported_exceptions);
+    }
+    attachment_ = share_attachment(gpu.process, traps);
+    require(traps);
+  }
+
+  const auto code = fault::trap_handler_code(target.generation.isa);
+  code_ = kfd::Block::allocate(gpu, code.size(), kfd::Placement::system);
+  std::memcpy(code_.data(), code.data(), code.size());
+  area_ = kfd::Block::allocate(gpu, sizeof(fault::TrapArea), kfd::Placement::system);
+  area().initialize(attachment_ && attachment_->has_value());
+  gpu.set_trap_handler(code_.address(), area_.address());
+}
+
+TrapHandler::~TrapHandler() { gpu_.remove_trap_handler(); }
+
+std::shared_ptr<TrapHandler::Attachment> TrapHandler::share_attachment(kfd::Process& process,
+                                                                       Traps traps) {
+  auto& [mutex, shared] = kfd::per_process<std::pair<std::mutex, std::weak_ptr<Attachment>>>();
+  const std::scoped_lock lock(mutex);
+  auto attachment = shared.lock();
+  if (!attachment) {
+    attachment = std::make_shared<Attachment>();
+    if (traps == Traps::handler) attachment->emplace(process);
+    shared = attachment;
+  }
+  return attachment;
+}
+
+void TrapHandler::require(Traps traps) const {
+  if (traps == Traps::handler && !runs()) {
+    fail(
+        "Traps::handler must be asked for first: this process has a GPU open without it, through "
+        "a device, queue, module or buffer");
+  }
+}
+
+}  // namespace barewave::device

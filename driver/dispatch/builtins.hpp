@@ -1,0 +1,24 @@
+// The kernels of builtin.c, loaded for one queue.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "dispatch/loaded_kernel.hpp"
+
+namespace barewave::dispatch {
+
+struct Builtins {
+  Builtins(detail::DeviceState& device, memory::QueueId queue);
+
+  /// The launch of `copy` or `fill` that covers this many bytes, which are at most `most_bytes`.
+  static Launch launch_for(std::uint64_t bytes);
+  static constexpr std::uint64_t most_bytes = std::uint64_t{1} << 36;
+
+  std::shared_ptr<detail::ModuleState> module;
+  LoadedKernel copy;
+  LoadedKernel fill;
+  LoadedKernel await_children;
+};
+
+}  // namespace barewave::dispatch

@@ -1,0 +1,79 @@
+#include "dispatch/limits.hpp"
+
+#include <algorithm>
+
+#include "arch/compute.hpp"
+#include "dispatch/encoder.hpp"
+#include "fail.hpp"
+
+namespace barewave::dispatch {
+namespace {
+
+std::string to_string(Extent size) { return fmt::format("{} x {} x {}", size.x, size.y, size.z); }
+
+void check_group(const LoadedKernel& kernel, Extent group) {
+  const KernelInfo& info = kernel.info;
+  // Three large sizes could wrap even 64 bits.
+  const auto capped = [](std::uint32_t size) { return std::min<std::uint64_t>(size, 1 << 16); };
+  const std::uint64_t items = capped(group.x) * capped(group.y) * capped(group.z);
+  if (items == 0 || items > arch::max_workgroup_items) {
+    fail("kernel {}: a workgroup of {} is outside the GPU's limit of 1 to {} work-items", info.name,
+         to_string(group), arch::max_workgroup_items);
+  }
+  if (kernel.code.required_group && group != default_group(kernel, 1)) {
+    fail("kernel {} requires a workgroup of {}, not {}", info.name,
+         to_string(default_group(kernel, 1)), to_string(group));
+  }
+  if (items > info.max_group_items) {
+    fail("kernel {}: a workgroup of {} is past the {} work-items that it was compiled for",
+         info.name, to_string(group), info.max_group_items);
+  }
+  if (items > kernel.items_that_vgprs_allow) {
+    fail("kernel {}: a workgroup of {} is past the {} work-items that fit with {} VGPRs each",
+         info.name, to_string(group), kernel.items_that_vgprs_allow, info.vgprs);
+  }
+}
+
+}  // namespace
+
+void require_fit(const LoadedKernel& kernel, Launch& launch) {
+  if (complete_and_check(kernel, launch)) return;
+
+  const std::string& name = kernel.info.name;
+  if (launch.items.x == 0 || launch.items.y == 0 || launch.items.z == 0) {
+    fail("kernel {}: a grid of {} has no work-items", name, to_string(launch.items));
+  }
+  if (launch.math_traps != MathTraps::none && !kernel.device().traps.runs()) {
+    fail("kernel {}: maths traps need Traps::handler, since Linux leaves traps off on this GPU",
+         name);
+  }
+  const std::uint64_t lds_bytes = std::uint64_t{kernel.dynamic_lds_offset} + launch.lds_bytes.value;
+  if (lds_bytes > arch::max_lds_bytes) {
+    fail("kernel {}: {} bytes of LDS ({} of them dynamic) is past the limit of {}", name, lds_bytes,
+         launch.lds_bytes.value, arch::max_lds_bytes);
+  }
+  check_group(kernel, launch.group);
+  fail("kernel {}: the launch's order or maths traps are none that exist", name);
+}
+
+std::uint64_t scratch_wave_bytes(const LoadedKernel& kernel, std::uint32_t stack_bytes) {
+  const std::uint64_t bytes = kernel.scratch_bytes(stack_bytes);
+  const std::uint64_t limit =
+      arch::max_scratch_wave_bytes(kernel.device().target) / kernel.info.wave_size;
+  if (bytes > limit) {
+    fail("kernel {}: {} bytes of scratch for each work-item is past the limit of {}",
+         kernel.info.name, bytes, limit);
+  }
+  return bytes * kernel.info.wave_size;
+}
+
+}  // namespace barewave::dispatch
+
+namespace barewave::detail {
+
+void throw_size_out_of_range(std::uint64_t bits, bool is_signed, std::uint32_t least) {
+  fail("a launch's size must be from {} to {}, not {}", least, ~0U,
+       is_signed ? std::to_string(static_cast<std::int64_t>(bits)) : std::to_string(bits));
+}
+
+}  // namespace barewave::detail

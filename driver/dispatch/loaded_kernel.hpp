@@ -1,0 +1,107 @@
+// A kernel, checked against its GPU and encoded as far as it can be without a launch's sizes. It is
+// immutable.
+#pragma once
+
+#include <array>
+#include <atomic>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include <barewave/kernel.hpp>
+#include <barewave/launch.hpp>
+
+#include "dispatch/hidden_arguments.hpp"
+#include "dispatch/module_state.hpp"
+#include "packets/aql.hpp"
+#include "packets/pm4.hpp"
+
+namespace barewave::dispatch {
+
+/// A kernarg slot is a multiple of this. No cache line then holds parts of two slots, so a launch
+/// cannot leave a stale copy of the next one's arguments behind.
+inline constexpr std::uint32_t slot_unit_bytes = 512;
+
+/// The SET_SH_REG packets of a PM4 dispatch, but for those that the queue sets once.
+struct Pm4Registers {
+  pm4::Dwords<5> group_size;
+  pm4::Dwords<4> program;
+  pm4::Dwords<4> rsrc1_and_2;
+  pm4::Dwords<3> rsrc3;
+  pm4::Dwords<12> user_data;  ///< Only as long as the kernel needs; see `register_dwords`.
+};
+
+/// For each dword of a Launch, the values that a kernel allows: `value + bias <= most`, compared
+/// as signed numbers since that is what SSE2 offers.
+struct LaunchLimits {
+  alignas(16) std::array<std::uint32_t, 8> bias;
+  alignas(16) std::array<std::uint32_t, 8> most;
+};
+
+struct LoadedKernel : detail::Signature {
+  LoadedKernel(std::shared_ptr<detail::ModuleState> module, const loader::KernelInfo& code);
+  LoadedKernel(const LoadedKernel&) = delete;
+  LoadedKernel& operator=(const LoadedKernel&) = delete;
+
+  static const LoadedKernel& of(const detail::Signature& signature) {
+    return static_cast<const LoadedKernel&>(signature);
+  }
+  static const LoadedKernel& of(const Kernel& kernel) { return of(kernel.signature()); }
+
+  detail::DeviceState& device() const { return module->device(); }
+
+  /// bw_enqueue uses the log, so a kernel without one has no children.
+  bool may_enqueue() const { return uses_log; }
+
+  /// For each work-item, on a queue that gives dynamic stacks this much.
+  std::uint64_t scratch_bytes(std::uint32_t stack_bytes) const {
+    return std::uint64_t{info.scratch_bytes} + (stack_bytes & stack_mask);
+  }
+
+  std::shared_ptr<detail::ModuleState> module;
+  const loader::KernelInfo& code;
+  KernelInfo info;
+  device::Id id;
+  const std::atomic<std::uint64_t>* device_news;
+
+  // What it asks of a launch.
+  LaunchLimits limits{};
+  std::uint32_t items_that_vgprs_allow = 0;
+  std::uint32_t most_group_items = 0;
+  std::uint32_t dynamic_lds_offset = 0;  ///< Where a launch's own LDS starts.
+
+  // What it asks of its queue.
+  std::uint32_t stack_mask = 0;  ///< All ones if it has a dynamic stack.
+  bool uses_log = false;
+
+  // Its kernarg slot: explicit arguments, hidden ones, and room for a dispatch packet.
+  std::uint32_t explicit_bytes = 0;
+  std::uint32_t hidden_offset = 0;
+  std::uint32_t packet_offset = 0;
+  std::uint32_t slot_bytes = 0;
+  HiddenArguments hidden{};  ///< As for a grid of one dimension, less the sizes along x.
+  bool has_hidden_sizes = false;
+  /// It has hidden arguments of version 4, or ones beyond `HiddenArguments::common_bytes`.
+  bool has_rare_hidden = false;
+
+  // Its PM4 dispatch. The indices count dwords from the start of `registers`.
+  Pm4Registers registers{};
+  std::uint32_t register_dwords = 0;
+  std::uint32_t initiator = 0;
+  std::uint32_t arguments_index = 0;  ///< Past the packets' end, if it takes no arguments.
+  bool has_dispatch_pointer = false;  ///< Always the first user SGPR.
+  bool has_rare_sgprs = false;        ///< Either of the next two.
+  std::optional<std::uint32_t> dispatch_id_index;
+  std::optional<std::uint32_t> private_bytes_index;
+
+  /// Its AQL dispatch, less sizes, ordering, arguments and signal.
+  aql::Packet packet;
+
+ private:
+  void set_limits();
+  void lay_out_slot();
+  void encode_registers();
+};
+
+}  // namespace barewave::dispatch

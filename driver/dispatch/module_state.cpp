@@ -1,0 +1,46 @@
+#include "dispatch/module_state.hpp"
+
+#include <vector>
+
+namespace barewave::detail {
+namespace {
+
+/// Stays in the catalog for as long as a wave could be inside it.
+struct LoadedImage : memory::BlockResource {
+  LoadedImage(DeviceState& device, const std::shared_ptr<const loader::CodeObject>& code,
+              kfd::Placement placement)
+      : BlockResource(device.allocate_block(code->image_bytes(), placement)),
+        entry(device.catalog, device.catalog.add_module(code, address)) {}
+
+  device::CatalogEntry entry;
+};
+
+}  // namespace
+
+ModuleState::ModuleState(DeviceState& device, std::span<const std::byte> file)
+    : code(std::make_shared<loader::CodeObject>(file, device.target)) {
+  auto loaded = std::make_unique<LoadedImage>(device, code, device.upload_placement());
+  std::vector<std::byte> bytes(code->image_bytes());
+  code->place(bytes, loaded->address);
+  device.upload(loaded->block, bytes);
+
+  // Launches use code without naming it among their arguments.
+  loaded->is_address_taken = true;
+  device.reclaimer.note_birth(*loaded);
+  first_kernel_id = loaded->entry.id();
+  image = device.share(std::move(loaded));
+}
+
+ModuleState::ModuleState(DeviceState& device, std::span<const std::byte> file,
+                         memory::QueueId queue)
+    : code(std::make_shared<loader::CodeObject>(file, device.target)) {
+  auto loaded = std::make_unique<LoadedImage>(device, code, kfd::Placement::system);
+  code->place({loaded->block.data(), code->image_bytes()}, loaded->address);
+  device.announce_upload();
+
+  loaded->sole_user = queue;
+  first_kernel_id = loaded->entry.id();
+  image = device.share(std::move(loaded));
+}
+
+}  // namespace barewave::detail

@@ -1,0 +1,68 @@
+#include "graph/plan_encoder.hpp"
+
+namespace barewave::graph {
+
+using dispatch::Acquire;
+using dispatch::Sync;
+
+// A partial flush is chosen for speed, so it reports no phase.
+PlanEncoder::PlanEncoder(const Setup& setup)
+    : setup_(setup),
+      wait_(setup.barrier, setup.wait_word,
+            setup.barrier == Barrier::release_and_wait ? setup.phase_word : 0) {
+  begin_buffer();
+}
+
+void PlanEncoder::begin_buffer() {
+  pm4::Dwords<10 + dispatch::max_sync_dwords + dispatch::queue_register_dwords> packets;
+  std::uint32_t* out = packets.data();
+  waits_ = 0;
+  if (wait_.polls_word) {
+    out = pm4::put(out, pm4::write_dword(setup_.wait_word, waits_, pm4::Write::confirmed));
+    out = pm4::put(out, pm4::write_dword(setup_.phase_word, waits_, pm4::Write::posted));
+  }
+  out = put_sync(out, {.acquire = setup_.host_writes}, wait_, waits_);
+  out = dispatch::put_queue_registers(out, setup_.scratch);
+  buffers_.emplace_back().commands.append({packets.data(), out});
+}
+
+// A vendor packet completes without waiting for its waves.
+void PlanEncoder::end_buffer() {
+  if (setup_.protocol != Protocol::aql) return;
+  pm4::Dwords<dispatch::max_sync_dwords> packets;
+  buffers_.back().commands.append(
+      {packets.data(), put_sync(packets.data(), {.wait = true}, wait_, waits_)});
+}
+
+void PlanEncoder::put_dispatch(Sync sync, const dispatch::LoadedKernel& kernel,
+                               const Launch& launch, std::uint64_t slot_address, std::uint64_t id) {
+  pm4::Dwords<dispatch::max_dispatch_dwords> packets;
+  buffers_.back().commands.append(
+      {packets.data(), dispatch::put_dispatch(packets.data(), kernel, launch, slot_address, id,
+                                              setup_.queue, sync, wait_, waits_)});
+}
+
+void PlanEncoder::launch(Sync sync, const dispatch::LoadedKernel& kernel, const Launch& launch,
+                         std::uint64_t slot_address, std::uint64_t id) {
+  // This launch, the wait for its children, and the buffer's end.
+  constexpr std::size_t most_dwords = 2 * dispatch::max_dispatch_dwords + dispatch::max_sync_dwords;
+  if (buffers_.back().commands.dwords().size() + most_dwords > pm4::max_indirect_dwords) {
+    end_buffer();
+    begin_buffer();
+  }
+  if (std::exchange(follows_children_, false)) sync = {.wait = true, .acquire = Acquire::above_l2};
+  put_dispatch(sync, kernel, launch, slot_address, id);
+  buffers_.back().steps.push_back({kernel.id, launch.items, launch.group, waits_});
+}
+
+void PlanEncoder::await_children(const dispatch::LoadedKernel& kernel, std::uint64_t child_queue) {
+  put_dispatch({.wait = true}, kernel, {.group = 1}, child_queue, 0);
+  follows_children_ = true;
+}
+
+std::vector<PlanEncoder::Buffer> PlanEncoder::finish() && {
+  end_buffer();
+  return std::move(buffers_);
+}
+
+}  // namespace barewave::graph

@@ -1,0 +1,71 @@
+// A ring of AQL. Every piece of work is one packet, so work number n lies at index n - 1.
+//
+// A packet that waits has the barrier bit, and completes a signal in VRAM, which reports read. The
+// next packet's barrier waits for that completion, so a signal in host memory would put a trip
+// across the bus between any two launches. An independent launch has no barrier, scope or signal.
+#pragma once
+
+#include "queue/ring.hpp"
+
+namespace barewave::queue {
+
+class AqlRing final : public Ring {
+ public:
+  explicit AqlRing(RingSetup setup);
+
+  void launch(const LoadedKernel& kernel, const Launch& launch, const std::byte* arguments,
+              const dispatch::QueueContext& context) override {
+    const dispatch::Slot slot = begin_launch(kernel, launch, arguments, context);
+    aql::Packet& packet = next_packet();
+    std::uint32_t header =
+        dispatch::write_packet_body(packet, kernel, launch, slot.address, context);
+    if (launch.math_traps != MathTraps::none) [[unlikely]] {
+      dispatch::store_at(&packet.dwords[aql::descriptor_index],
+                         dispatch::write_trapping_descriptor(slot, kernel, launch.math_traps));
+    }
+
+    const Sync sync = take_sync(launch.order);
+    assert(sync.acquire != Acquire::all);
+    header |= aql::header_acquire(sync.acquire);
+    if (sync.wait) {
+      ++waits_;
+      header |= aql::header_barrier(true) | aql::header_release(aql::Scope::agent);
+      dispatch::store_at(&packet.dwords[aql::signal_index], setup_.vram_address);
+    }
+    hand_over(packet, header);
+    record_launch(kernel, launch, sync);
+  }
+
+  /// Needs room for two launches. Later work waits for the packet.
+  void run_packet(const aql::Packet& packet);
+
+  void invalidate_all_caches() override;
+  void signal(const aql::Signal& signal) override;
+  void hold_until_zero(const aql::Signal& signal) override;
+  void run_buffer(std::uint64_t address, std::uint32_t dwords, const Work& work) override;
+  Standing standing(const ReadVram& read_vram) const override;
+  std::optional<std::uint32_t> ring_slot(std::uint64_t number) const override;
+  void inspect(QueueStatus& status) const override;
+
+ private:
+  std::size_t count_room(std::size_t wanted) override;
+  void write_checkpoint(Checkpoint number, Wake wake) override;
+
+  aql::Packet& next_packet() const {
+    assert(position_ - kfd::load_from_gpu(*setup_.read_pointer) <= index_mask_);
+    return packets_[position_ & index_mask_];
+  }
+  /// The firmware may be looking at the slot already, so the header goes last.
+  void hand_over(aql::Packet& packet, std::uint32_t header) {
+    std::atomic_ref(packet.dwords[0]).store(header, std::memory_order_release);
+    ++position_;
+  }
+  void write(const aql::Packet& packet);
+  /// For a packet with the barrier bit and no signal of its own.
+  void write_counted(aql::Packet packet, Work work);
+
+  aql::Packet* const packets_;
+  const std::uint64_t index_mask_;
+};
+
+}  // namespace barewave::queue

@@ -1,0 +1,60 @@
+// Memory that is handed out in order, and reused once the GPU has finished with it. One thread at
+// a time.
+//
+// It has a few segments. Within one, taking memory is an addition. Leaving one takes a checkpoint
+// that covers its users, and it is entered again only when that checkpoint has been passed.
+#pragma once
+
+#include <array>
+#include <cassert>
+#include <cstddef>
+#include <span>
+
+#include "memory/reclaimer.hpp"
+
+namespace barewave::queue {
+
+using memory::Checkpoint;
+
+class BumpRing {
+ public:
+  static constexpr std::size_t segments = 8;
+
+  explicit BumpRing(std::span<std::byte> memory)
+      : next_(memory.data()), segment_end_(next_ + memory.size() / segments), memory_(memory) {}
+
+  std::span<std::byte> memory() const { return memory_; }
+  std::size_t segment_bytes() const { return memory_.size() / segments; }
+
+  bool has_room(std::size_t bytes) const {
+    return bytes <= static_cast<std::size_t>(segment_end_ - next_);
+  }
+
+  std::byte* take(std::size_t bytes) {
+    assert(has_room(bytes));
+    std::byte* const taken = next_;
+    next_ += bytes;
+    return taken;
+  }
+
+  /// Moves to the next segment if that is free. `covering` comes after all work that uses what has
+  /// been taken so far.
+  bool advance(Checkpoint covering, Checkpoint passed) {
+    const std::size_t following = (segment_ + 1) % segments;
+    if (free_after_[following] > passed) return false;
+    free_after_[segment_] = covering;
+    segment_ = following;
+    next_ = memory_.data() + segment_ * segment_bytes();
+    segment_end_ = next_ + segment_bytes();
+    return true;
+  }
+
+ private:
+  std::byte* next_;
+  std::byte* segment_end_;
+  std::span<std::byte> memory_;
+  std::size_t segment_ = 0;
+  std::array<Checkpoint, segments> free_after_{};
+};
+
+}  // namespace barewave::queue

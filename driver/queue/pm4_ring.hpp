@@ -1,0 +1,71 @@
+// A ring of PM4. A launch that depends on the one before sends:
+//
+//   SET_SH_REG x 5    the workgroup size, the program, RSRC1 to 3 and the user SGPRs
+//   RELEASE_MEM       write this wait's number to VRAM once the earlier waves have ended
+//   WAIT_REG_MEM      until it is there
+//   WRITE_DATA        post the number to the host, for reports
+//   ACQUIRE_MEM       drop what the caches hold
+//   SET_SH_REG        the restart registers
+//   DISPATCH_DIRECT
+//
+// An independent launch sends only the registers and the dispatch.
+#pragma once
+
+#include "queue/ring.hpp"
+
+namespace barewave::queue {
+
+class Pm4Ring final : public Ring {
+ public:
+  Pm4Ring(RingSetup setup, dispatch::ScratchRegisters scratch);
+
+  void launch(const LoadedKernel& kernel, const Launch& launch, const std::byte* arguments,
+              const dispatch::QueueContext& context) override {
+    const dispatch::Slot slot = begin_launch(kernel, launch, arguments, context);
+    dispatch::write_packet_for_pm4(slot, kernel, launch, context);
+    const Sync sync = take_sync(launch.order);
+    advance_to(dispatch::put_dispatch(cursor_, kernel, launch, slot.address, next_launch_index(),
+                                      context, sync, wait_, waits_));
+    record_launch(kernel, launch, sync);
+  }
+
+  /// The room that `run` needs, if the stream is short enough for it.
+  std::optional<Room> room_for(std::size_t dwords) const;
+  /// Like `run_buffer`, with the packets in the ring itself.
+  void run(std::span<const std::uint32_t> pm4, const Work& work);
+  /// For an idle queue.
+  void set_scratch(dispatch::ScratchRegisters scratch);
+
+  void note_idle() override;
+  void invalidate_all_caches() override { owe({.acquire = Acquire::all}); }
+  void signal(const aql::Signal& signal) override;
+  void hold_until_zero(const aql::Signal& signal) override;
+  void run_buffer(std::uint64_t address, std::uint32_t dwords, const Work& work) override;
+  Standing standing(const ReadVram& read_vram) const override;
+  void inspect(QueueStatus& status) const override;
+
+ private:
+  static constexpr std::size_t checkpoint_dwords = 16;
+  static constexpr std::size_t launch_dwords = dispatch::max_dispatch_dwords + checkpoint_dwords;
+
+  std::size_t count_room(std::size_t wanted) override;
+  void write_checkpoint(Checkpoint number, Wake wake) override;
+  void interrupt_at_last_checkpoint() override;
+
+  void advance_to(std::uint32_t* out) {
+    assert(out >= cursor_ && out <= dwords_.data() + dwords_.size());
+    position_ += static_cast<std::uint64_t>(out - cursor_);
+    cursor_ = out;
+    assert(unread_dwords() >= position_ - kfd::load_from_gpu(*setup_.doorbell.write_pointer));
+  }
+  std::uint64_t unread_dwords() const;
+  std::uint64_t first_whole_packet(std::uint64_t from) const;
+
+  const std::span<std::uint32_t> dwords_;
+  std::uint32_t* cursor_;
+  const dispatch::WaitPackets wait_;
+  dispatch::ScratchRegisters scratch_;
+  bool last_checkpoint_interrupts_ = true;
+};
+
+}  // namespace barewave::queue

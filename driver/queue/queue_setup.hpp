@@ -1,0 +1,33 @@
+#pragma once
+
+#include <memory>
+
+#include <barewave/queue.hpp>
+
+#include "device/device_state.hpp"
+#include "queue/console.hpp"
+
+namespace barewave::queue {
+
+/// What stays the same when a fault replaces a queue's hardware. All of the queue's VRAM is among
+/// it, so that a recovery needs none to be free.
+struct QueueSetup {
+  /// Throws an Error that names the first option that makes no sense on this GPU.
+  QueueSetup(std::shared_ptr<detail::DeviceState> device, Protocol protocol, QueueOptions options);
+
+  /// The words in `words`: one for the ring's own waits, and one for those in indirect buffers.
+  std::uint64_t ring_word() const { return words.address(); }
+  std::uint64_t buffer_word() const { return words.address() + 256; }
+
+  const std::shared_ptr<detail::DeviceState> device;
+  const Protocol protocol;
+  const QueueOptions options;
+  const memory::QueueId id = device::reserve_ids();
+  const std::shared_ptr<Console> console = std::make_shared<Console>();
+
+  std::shared_ptr<const kfd::Block> end_of_pipe;
+  kfd::Block words;
+  kfd::Block kernargs;
+};
+
+}  // namespace barewave::queue

@@ -1,0 +1,125 @@
+// A queue's birth and death: opening a timeline, replacing one that has failed, and making sure
+// that each fault reaches the queue's owner once.
+
+#include <fmt/core.h>
+
+#include "queue/queue_state.hpp"
+
+namespace barewave::detail {
+
+using queue::Timeline;
+
+QueueState::QueueState(std::shared_ptr<DeviceState> gpu, Protocol protocol,
+                       const QueueOptions& options, FaultHandler on_unheard_fault)
+    : setup(std::move(gpu), protocol, options),
+      device(*setup.device),
+      launch_(choose_launch_function(protocol)),
+      context_{.stack_bytes = options.stack_bytes},
+      on_unheard_fault_(std::move(on_unheard_fault)) {
+  open_timeline();
+}
+
+QueueState::~QueueState() {
+  if (device.is_inherited() || ring_ == nullptr) return;
+
+  // Either suggests that the work is hung, though it may only be slow.
+  constexpr TimeLimit grace = std::chrono::seconds(2);
+  const bool may_discard =
+      std::uncaught_exceptions() > exceptions_at_birth_ || timeline_->last_wait_timed_out();
+  const TimeLimit limit =
+      may_discard ? std::min(grace, setup.options.timeout) : setup.options.timeout;
+
+  std::optional<Fault> fault;
+  try {
+    const queue::Checkpoint last = checkpoint();
+    const auto outcome = timeline_->await([&] { return timeline_->has_passed(last); },
+                                          queue::Wake::by_interrupt, deadline_after(limit));
+    const bool is_lost = outcome == Timeline::Outcome::timed_out && !may_discard;
+    fault =
+        timeline_->discard(is_lost ? Timeline::Reason::ran_out_of_time : Timeline::Reason::asked);
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): closing ends the work in any case.
+  }
+  if (has_heard_of_failure()) fault.reset();
+  close_timeline();
+  device.announce();
+  device.reclaimer.collect();
+  pass_on(fault);
+}
+
+void QueueState::open_timeline() {
+  auto timeline = std::make_shared<Timeline>(setup, scratch_, first_launch_);
+  if (children_) timeline->open_children(*children_);
+
+  timeline_ = std::move(timeline);
+  ring_ = &timeline_->ring();
+  if (batch_depth_ != 0) ring_->hold_doorbell(true);
+  staging_.reset();
+  // The caches may hold anything of earlier owners of its addresses.
+  seen_uploads_.reset();
+  owner_has_heard_ = false;
+}
+
+void QueueState::close_timeline() {
+  if (ring_ == nullptr) return;
+  first_launch_ = ring_->next_launch_index();
+  ring_ = nullptr;
+  seen_news_ = no_news_seen;
+  timeline_->close();
+  setup.console->recover();
+}
+
+/// A fence that threw the failure on the owner's thread has told the owner too.
+bool QueueState::has_heard_of_failure() {
+  owner_has_heard_ = owner_has_heard_ || timeline_->has_told_this_thread();
+  return owner_has_heard_;
+}
+
+void QueueState::look_for_failure() {
+  device.require_own_process();
+  if (!timeline_->find_failure()) return;
+  device.watcher.poll();
+  if (!has_heard_of_failure()) timeline_->throw_failure();
+  if (device.loss()) {
+    if (!timeline_->failed_by_loss()) device.require_usable();
+    timeline_->throw_failure();
+  }
+  close_timeline();
+  open_timeline();
+}
+
+void QueueState::recover_if_heard() noexcept {
+  if (device.is_inherited() || !has_heard_of_failure() || device.loss()) return;
+  try {
+    close_timeline();
+    open_timeline();
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): the next call tries again, and throws.
+  }
+}
+
+QueueStatus QueueState::cancel() {
+  device.require_usable();
+  if (ring_ == nullptr) open_timeline();
+  if (!timeline_->find_failure() && timeline_->has_passed(ring_->position().covering)) {
+    return timeline_->inspect();
+  }
+
+  std::optional<Fault> fault = timeline_->discard(Timeline::Reason::asked);
+  device.require_usable();
+  if (has_heard_of_failure()) fault.reset();
+  owner_has_heard_ = true;
+  pass_on(fault);
+
+  QueueStatus status = timeline_->inspect();
+  close_timeline();
+  open_timeline();
+  return status;
+}
+
+void QueueState::pass_on(const std::optional<Fault>& fault) const {
+  if (!fault) return;
+  if (on_unheard_fault_) return on_unheard_fault_(*fault);
+  std::fputs(fmt::format("barewave: a fault that no call could throw: {}\n", fault->what()).c_str(),
+             stderr);
+}
+
+}  // namespace barewave::detail

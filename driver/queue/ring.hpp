@@ -1,0 +1,284 @@
+// A queue's packets, their arguments and their history. A ring works on plain memory: it makes no
+// system call, and never waits for the GPU.
+//
+// Threads. The queue's thread writes the work. Any thread may add a checkpoint or read the history,
+// so all writing is under a lock, which nobody holds while waiting for the GPU. `has_room_for`
+// needs no lock: the room that it promises leaves space for a checkpoint after each piece of work.
+//
+// Ordering. Arguments and packets are stored first, then the write pointer, then the doorbell, each
+// behind a fence. An AQL packet's header is stored after the rest of it.
+//
+// Progress. Launches report nothing that the GPU would have to wait for. What the host may rely on
+// comes from checkpoints, which write L2 back and then count in host memory. The ring writes one
+// whenever it leaves a segment of the kernarg ring.
+#pragma once
+
+#include <algorithm>
+#include <array>
+#include <atomic>
+#include <cassert>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <vector>
+
+#include <barewave/queue.hpp>
+
+#include "dispatch/encoder.hpp"
+#include "kfd/doorbell.hpp"
+#include "memory/reclaimer.hpp"
+#include "queue/bump_ring.hpp"
+
+namespace barewave::queue {
+
+using dispatch::Acquire;
+using dispatch::LoadedKernel;
+using dispatch::Sync;
+
+/// What a ring shares with the GPU in host memory, besides its packets and arguments.
+struct Progress {
+  aql::Signal checkpoints;  ///< Counts down from 0, since that is all that AQL can do.
+  std::uint32_t waits = 0;  ///< Each protocol says what this holds.
+  std::array<std::uint32_t, 32> commands{};
+
+  Checkpoint passed() const {
+    return static_cast<Checkpoint>(-kfd::load_from_gpu(checkpoints.value));
+  }
+};
+
+struct RingSetup {
+  std::span<std::byte> packets;
+  std::span<std::byte> kernargs;
+  const std::uint64_t* read_pointer;
+  kfd::Doorbell doorbell;
+  Progress* progress;
+  std::uint64_t vram_address;  ///< Of 64 uncached bytes.
+  std::uint32_t event_id;      ///< What a checkpoint's interrupt raises.
+  std::uint64_t event_slot;
+
+  Barrier barrier = Barrier::release_and_wait;
+  pm4::Release::WriteBack write_back = pm4::Release::WriteBack::l2;
+  /// What lets a kernel see the host's writes to system memory, and to the kernarg ring.
+  Acquire host_writes = Acquire::above_l2;
+  Acquire kernarg_writes = Acquire::above_l2;
+  /// Set if the kernarg ring is in VRAM. Pushes the stores that end at its argument through the
+  /// BAR.
+  std::function<void(std::byte*)> flush_kernargs = {};
+  std::uint64_t first_launch = 0;
+};
+
+/// An entry of the history. Work is numbered from 1.
+struct Work {
+  enum class Kind : std::uint8_t {
+    kernel,
+    plan,
+    raw,
+    copy,
+    await_children,
+    bookkeeping,
+    checkpoint
+  };
+
+  Launch launch = {};
+  device::Id id = device::no_id;  ///< The kernel or plan.
+  std::uint32_t launches = 0;     ///< As `LaunchInfo::index` counts them.
+  Kind kind = Kind::bookkeeping;
+  bool waits = false;  ///< For all earlier work, and in a way that the GPU counts.
+};
+
+/// How far the GPU has got, as work numbers.
+struct Standing {
+  std::uint64_t finished;
+  std::uint64_t may_have_started;
+  /// Whether the queue would go on rightly after a pause. Linux's UPDATE_QUEUE overwrites its place
+  /// in an indirect buffer or a wait.
+  bool can_resume;
+};
+
+/// Reads 8 bytes of VRAM, if it can.
+using ReadVram = std::function<std::optional<std::uint64_t>(std::uint64_t address)>;
+
+enum class Wake { by_polling, by_interrupt };
+
+class Ring : public memory::Consumer {
+ public:
+  /// Space in the kernarg ring, and in the packet ring counted in launches.
+  struct Room {
+    std::size_t kernarg_bytes = dispatch::slot_unit_bytes;
+    std::size_t launches = 1;
+
+    Room operator+(Room more) const {
+      return {kernarg_bytes + more.kernarg_bytes, launches + more.launches};
+    }
+  };
+
+  /// Holds the lock, and hands what was written to the GPU when it goes.
+  class Writing {
+   public:
+    explicit Writing(Ring& ring) : ring_(ring) { ring_.lock(); }
+    Writing(const Writing&) = delete;
+    Writing& operator=(const Writing&) = delete;
+    ~Writing() { ring_.commit_slowly_and_unlock(); }
+
+   private:
+    Ring& ring_;
+  };
+
+  /// The size of the kernarg ring that goes with this packet ring.
+  static std::size_t kernarg_bytes_for(std::size_t ring_bytes);
+
+  Ring(const Ring&) = delete;
+  Ring& operator=(const Ring&) = delete;
+  virtual ~Ring() = default;
+
+  // The launch path. Only the queue's thread may use it.
+
+  bool has_room_for(const LoadedKernel& kernel) const {
+    return room_ != 0 && kernargs_.has_room(kernel.slot_bytes);
+  }
+  bool try_lock() { return !is_locked_.exchange(true, std::memory_order_acquire); }
+  void commit_and_unlock() {
+    if (is_doorbell_indirect_) [[unlikely]] {
+      return commit_slowly_and_unlock();
+    }
+    setup_.doorbell.ring(position_, position_ - doorbell_lag_);
+    unlock();
+  }
+
+  void lock();
+  void unlock() { is_locked_.store(false, std::memory_order_release); }
+
+  // These take the lock themselves.
+
+  /// False if the GPU must get further first. The work so far has then been handed to it.
+  bool make_room(Room room);
+  /// Gives a checkpoint that covers all work so far, and hands that work over. Always has room.
+  Checkpoint checkpoint(Wake wake);
+  /// While the doorbell is held, work is written but not handed over.
+  void hold_doorbell(bool held);
+  /// Never touches the doorbell again, since another queue may get it.
+  void close();
+
+  Position position() override;
+  Checkpoint passed() const override { return setup_.progress->passed(); }
+  void request_checkpoint() override;
+  void publish() override;
+  void scan_arguments(const std::function<void(std::uint64_t)>& visit) override;
+
+  // These need no lock, and are for the queue's thread.
+
+  /// Has the next launch wait or acquire at least this much, whatever its order.
+  void owe(Sync sync);
+  void owe_host_writes() { owe({.acquire = setup_.host_writes}); }
+  /// Says that everything written has been seen to finish.
+  virtual void note_idle() {}
+
+  // These need the lock, and `Room{}` unless they say otherwise.
+
+  /// Needs room for the kernel's slot. The launch must have been checked.
+  virtual void launch(const LoadedKernel& kernel, const Launch& launch, const std::byte* arguments,
+                      const dispatch::QueueContext& context) = 0;
+  /// Says that the last launch was one of the driver's own.
+  void relabel_last(Work::Kind kind);
+  /// Before any later waves start.
+  virtual void invalidate_all_caches() = 0;
+  /// When earlier work has finished and L2 has been written back.
+  virtual void signal(const aql::Signal& signal) = 0;
+  virtual void hold_until_zero(const aql::Signal& signal) = 0;
+  /// Runs an indirect buffer after all earlier work. On AQL it must wait for its own waves.
+  virtual void run_buffer(std::uint64_t address, std::uint32_t dwords, const Work& work) = 0;
+
+  // For reports. These need the lock.
+
+  std::uint64_t newest() const { return number_; }
+  std::uint64_t oldest() const { return number_ - std::min(number_, history_mask_) + 1; }
+  const Work& work(std::uint64_t number) const { return history_[number & history_mask_]; }
+  std::uint64_t next_launch_index() const { return number_ + launch_index_offset_; }
+  virtual Standing standing(const ReadVram& read_vram) const = 0;
+  /// Where waves of that work say that their packet is.
+  virtual std::optional<std::uint32_t> ring_slot(std::uint64_t /*number*/) const { return {}; }
+  /// Fills in the pointers and packets.
+  virtual void inspect(QueueStatus& status) const = 0;
+
+ protected:
+  /// What the GPU has shown of the work that waits. That work is numbered by `waits_`.
+  struct Observed {
+    std::uint32_t started;  ///< This one has started, so all work before it has finished.
+    std::uint32_t finished;
+    std::uint32_t may_have_started;
+    std::uint64_t consumed = 0;  ///< The number of the last work known to have left the ring.
+  };
+
+  /// The doorbell takes the write pointer less `doorbell_lag`.
+  Ring(RingSetup setup, std::uint64_t doorbell_lag);
+
+  /// How many launches fit, each with a checkpoint. It may pad the ring to get `wanted`.
+  virtual std::size_t count_room(std::size_t wanted) = 0;
+  virtual void write_checkpoint(Checkpoint number, Wake wake) = 0;
+  /// Makes sure that the last checkpoint raises an interrupt.
+  virtual void interrupt_at_last_checkpoint() {}
+
+  Sync take_sync(Order order) {
+    const Sync sync = next_sync_[static_cast<std::size_t>(order)];
+    next_sync_ = usual_sync_;
+    return sync;
+  }
+
+  /// Takes the launch's room, writes its arguments, and gives their slot.
+  dispatch::Slot begin_launch(const LoadedKernel& kernel, const Launch& launch,
+                              const std::byte* arguments, const dispatch::QueueContext& context) {
+    assert(is_locked_ && has_room_for(kernel));
+    --room_;
+    std::byte* const slot = kernargs_.take(kernel.slot_bytes);
+    dispatch::write_arguments(slot, kernel, launch, arguments, context);
+    return {slot, reinterpret_cast<std::uintptr_t>(slot)};
+  }
+
+  void record_launch(const LoadedKernel& kernel, const Launch& launch, Sync sync) {
+    Work& entry = history_[++number_ & history_mask_];
+    dispatch::copy_wide<sizeof launch>(&entry.launch, &launch);
+    entry.id = kernel.id;
+    entry.launches = 1;
+    entry.kind = Work::Kind::kernel;
+    entry.waits = sync.wait;
+  }
+
+  /// Takes room for work other than a launch or a checkpoint.
+  void take_room(std::size_t launches);
+  void record(const Work& work);
+  /// Leaves `can_resume` saying only that no indirect buffer or hold is unfinished.
+  Standing locate(const Observed& observed) const;
+
+  const RingSetup setup_;
+  std::uint64_t position_ = 0;  ///< The write pointer, in the protocol's units. It never wraps.
+  std::uint32_t waits_ = 0;
+  std::uint64_t last_unpausable_ = 0;  ///< The last work with an indirect buffer or a hold.
+  std::array<Sync, 2> next_sync_;      ///< By Order.
+  std::array<Sync, 2> usual_sync_;
+
+ private:
+  void commit_slowly_and_unlock();
+  void ring_doorbell();
+  Checkpoint cover(Wake wake);
+  bool is_covered() const { return number_ == last_checkpoint_; }
+
+  std::atomic<bool> is_locked_ = false;
+  bool is_held_ = false;
+  bool is_closed_ = false;
+  bool is_doorbell_indirect_;  ///< Held, closed, or behind a flush of the kernarg ring.
+  const std::uint64_t doorbell_lag_;
+  std::size_t room_ = 0;
+  BumpRing kernargs_;
+
+  std::uint64_t number_ = 0;
+  std::uint64_t launch_index_offset_;
+  std::uint64_t history_mask_;
+  std::vector<Work> history_;
+  Checkpoint checkpoints_ = 0;
+  std::uint64_t last_checkpoint_ = 0;  ///< Its work number.
+};
+
+}  // namespace barewave::queue
