@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace sim {
 namespace {
 
@@ -19,6 +21,8 @@ constexpr u32 restart_x = 0x21B;
 constexpr u32 thread_trace_enable = 0x21E;
 constexpr u32 pgm_rsrc3 = 0x228;
 constexpr u32 user_data = 0x240;
+constexpr std::array<u32, 8> cu_masks{0x216, 0x217, 0x219, 0x21A, 0x22B, 0x22C, 0x22D, 0x22E};
+constexpr u32 ninth_cu_mask = 0x223;  // gfx12
 }  // namespace reg
 
 namespace initiator_bit {
@@ -39,9 +43,11 @@ bool is_programs_own(u32 offset) {
          offset == reg::pgm_rsrc3 || (offset >= reg::user_data && offset < reg::user_data + 16);
 }
 
-bool is_cu_mask(u32 offset, bool gfx12) {
-  return offset == 0x216 || offset == 0x217 || offset == 0x219 || offset == 0x21A ||
-         (offset >= 0x22B && offset <= 0x22E) || (gfx12 && offset == 0x223);
+/// The shader engine whose CU mask is at that offset.
+std::optional<std::size_t> masked_engine(u32 offset) {
+  const auto* found = std::ranges::find(reg::cu_masks, offset);
+  if (found == reg::cu_masks.end()) return std::nullopt;
+  return static_cast<std::size_t>(found - reg::cu_masks.begin());
 }
 
 bool check_scratch(const Launch& launch, Queue& queue) {
@@ -89,11 +95,15 @@ bool check_launch(const Launch& launch, Queue& queue) {
 
 void ComputeRegisters::write(u32 offset, std::span<const u32> values) {
   for (const u32 value : values) {
+    const auto engine = masked_engine(offset);
     if (is_programs_own(offset)) {
       values_[offset - first] = value;
       written_[offset - first] = true;
+    } else if (engine && value == ~0U) {
+      // libkfd does this at every dispatch. Any other value may be meant for another register.
+      queue_.enable_every_cu(*engine);
     } else {
-      const bool cu_mask = is_cu_mask(offset, queue_.hardware().is_gfx12());
+      const bool cu_mask = engine || (queue_.hardware().is_gfx12() && offset == reg::ninth_cu_mask);
       queue_.broke({.rule = "register-offset",
                     .what = fmt::format("offset {:#x} is {}", offset,
                                         cu_mask ? "a CU mask, which the kernel sets"

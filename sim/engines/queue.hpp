@@ -44,6 +44,8 @@ class Queue final : public Channel {
   void note_transfer(u64 address, u64 bytes, bool write);
   /// Raises the bad-packet interrupt and stops the processor for good.
   void reject_packet(u32 exception_code);
+  /// Overrides the kernel's CU mask on one shader engine.
+  void enable_every_cu(std::size_t engine) { resources_.config.cu_mask[engine] = ~0U; }
   bool is_stopped() const { return stopped_; }
   Memory& memory() { return memory_; }
 

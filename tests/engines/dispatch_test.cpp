@@ -83,6 +83,19 @@ TEST_P(Dispatch, KeepsToTheCuMask) {
     EXPECT_EQ(ids.at(group) & 0x1D3C00, 1U << 18 | 1 << 16 | 1 << 10);
 }
 
+TEST_P(Dispatch, AMaskOfAllOnesOpensThatEngineAlone) {
+  queue.config.cu_mask = {0xC};
+  ASSERT_TRUE(queue.set_active(true));
+  const Buffer ids = rig.allocate(4 * 50);
+  queue.submit(Stream().set_sh(0x217, {~0U}));
+  queue.launch(
+      {rig.kernel("read_hardware_id"), rig.arguments({ids.address}), {50, 1, 1}, {1, 1, 1}});
+  ASSERT_TRUE(queue.finish());
+  std::set<u32> wgps;
+  for (u32 group = 0; group < 50; ++group) wgps.insert(ids.at(group) & 0x1D3C00);
+  EXPECT_EQ(wgps.size(), 1 + (rig.profile.cus_in(1, 0) + rig.profile.cus_in(1, 1)) / 2);
+}
+
 TEST_P(Dispatch, ReachesEveryWgp) {
   const Buffer ids = rig.allocate(4 * 96);
   queue.launch(

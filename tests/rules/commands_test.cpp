@@ -60,6 +60,12 @@ TEST(Registers, Rsrc3IsAtAWrongOffsetOnGfx12) {
       [](Trial& t) { t.run(Stream().set_sh(t.pick(reg::rsrc3, 0x223), {0})); });
 }
 
+TEST(Registers, ACuMaskIsNotAllOnes) {
+  expect_caught(on_gfx12,
+                {"register-offset", "0x216 is a CU mask", "SET_SH_REG", "TMPRING_SIZE is 0x218"},
+                [](Trial& t) { t.run(Stream().set_sh(0x216, {t.pick(~0U, tmpring(16))})); });
+}
+
 TEST(Registers, AnOffsetIsNotOfADispatch) {
   expect_caught(
       on_gfx12,
