@@ -18,6 +18,8 @@ constexpr BitField chain{20};
 constexpr BitField valid{23};
 }  // namespace buffer_field
 
+constexpr BitField conditional_dwords{13, 0};
+
 constexpr u32 type3 = 3;
 constexpr u32 nop_opcode = 0x10;
 constexpr u32 any_length = 0x4000;
@@ -37,10 +39,12 @@ const Pm4Processor::PacketType& Pm4Processor::packet_type(u32 opcode) {
     all[0x15] = {"DISPATCH_DIRECT", 4, 4, &Pm4Processor::dispatch_direct};
     all[0x16] = {"DISPATCH_INDIRECT", 3, 3, &Pm4Processor::dispatch_indirect};
     all[0x1E] = {"ATOMIC_MEM", 8, 8, &Pm4Processor::atomic_mem};
+    all[0x22] = {"COND_EXEC", 4, 4, &Pm4Processor::cond_exec};
     all[0x37] = {"WRITE_DATA", 4, any_length, &Pm4Processor::write_data};
     all[0x3C] = {"WAIT_REG_MEM", 6, 6, &Pm4Processor::wait_reg_mem};
     all[0x3F] = {"INDIRECT_BUFFER", 3, 3, &Pm4Processor::indirect_buffer};
     all[0x40] = {"COPY_DATA", 5, 5, &Pm4Processor::copy_data};
+    all[0x45] = {"COND_WRITE", 8, 8, &Pm4Processor::cond_write};
     all[0x46] = {"EVENT_WRITE", 1, 3, &Pm4Processor::event_write};
     all[0x49] = {"RELEASE_MEM", 7, 7, &Pm4Processor::release_mem};
     all[0x50] = {"DMA_DATA", 6, 6, &Pm4Processor::dma_data};
@@ -53,10 +57,8 @@ const Pm4Processor::PacketType& Pm4Processor::packet_type(u32 opcode) {
     all[0x11] = {"SET_BASE"};
     all[0x1D] = {"ATOMIC_GDS"};
     all[0x21] = {"REG_RMW"};
-    all[0x22] = {"COND_EXEC"};
     all[0x23] = {"PRED_EXEC"};
     all[0x39] = {"MEM_SEMAPHORE"};
-    all[0x45] = {"COND_WRITE"};
     all[0x59] = {"REWIND"};
     all[0x5D] = {"PRIME_UTCL2"};
     all[0x5F] = {"LOAD_SH_REG"};
@@ -76,7 +78,7 @@ void Pm4Processor::accept(std::span<const u32> packet) {
 
 bool Pm4Processor::step() {
   if (queue_.is_stopped() || (!has_packet_ && !fetch_from_buffer())) return false;
-  has_packet_ = !execute();
+  has_packet_ = !(dwords_to_skip_ != 0 ? skip() : execute());
   return !has_packet_;
 }
 
@@ -86,6 +88,7 @@ void Pm4Processor::lose_position() {
   if (waiting_ == Waiting::offloaded || buffer_dwords_ != 0) {
     has_packet_ = false;
     waiting_ = Waiting::no;
+    dwords_to_skip_ = 0;
   }
   buffer_dwords_ = 0;
 }
@@ -136,6 +139,17 @@ bool Pm4Processor::execute() {
   return (this->*type.execute)(body);
 }
 
+bool Pm4Processor::skip() {
+  if (packet_.size() > dwords_to_skip_) {
+    queue_.origin().packet = "";
+    return malformed(fmt::format("COND_EXEC skips only {} of this packet's {} dwords",
+                                 dwords_to_skip_, packet_.size()),
+                     "its count is the dwords of whole packets, headers included");
+  }
+  dwords_to_skip_ -= low_half(packet_.size());
+  return true;
+}
+
 bool Pm4Processor::malformed(std::string what, std::string fix) {
   queue_.hang({.rule = "pm4-packet", .what = std::move(what), .fix = std::move(fix)});
   return false;
@@ -147,6 +161,19 @@ bool Pm4Processor::is_aligned(u64 address, u32 bytes) {
 }
 
 bool Pm4Processor::nop(Body) { return true; }
+
+bool Pm4Processor::cond_exec(Body body) {
+  const u64 address = from_halves(body[0], body[1]);
+  const u32 dwords = conditional_dwords.of(body[3]);
+  if (queue_.origin().buffer_address != 0 && dwords > buffer_dwords_) {
+    return malformed(fmt::format("it covers {} dwords, and the indirect buffer has {} left", dwords,
+                                 buffer_dwords_),
+                     "keep the packets that it may skip in the same buffer");
+  }
+  if (!is_aligned(address, sizeof(u32))) return false;
+  if (read_condition(address) == 0) dwords_to_skip_ = dwords;
+  return true;
+}
 
 bool Pm4Processor::indirect_buffer(Body body) {
   const u64 address = from_halves(body[0], body[1]);

@@ -52,11 +52,14 @@ class Pm4Processor {
 
   bool fetch_from_buffer();
   bool execute();
+  bool skip();
   bool malformed(std::string what, std::string fix);
   bool is_aligned(u64 address, u32 bytes);
   void write_register(u32 address, u32 value);
   bool launch(const Dimensions& grid, u32 initiator);
   bool poll(Body body, u64 address, u64 value, u64 reference, u64 mask);
+  void check_stays_on_card(u64 address);
+  u32 read_condition(u64 address);
   void note_write(u64 address, bool confirmed);
 
   // Each returns false to be called again later.
@@ -65,6 +68,7 @@ class Pm4Processor {
   bool set_uconfig_reg(Body body);
   bool dispatch_direct(Body body);
   bool dispatch_indirect(Body body);
+  bool cond_exec(Body body);
   bool indirect_buffer(Body body);
   bool event_write(Body body);
   bool acquire_mem(Body body);
@@ -72,6 +76,7 @@ class Pm4Processor {
   bool wait_reg_mem(Body body);
   bool wait_reg_mem64(Body body);
   bool write_data(Body body);
+  bool cond_write(Body body);
   bool copy_data(Body body);
   bool atomic_mem(Body body);
   bool dma_data(Body body);
@@ -82,6 +87,7 @@ class Pm4Processor {
   bool has_packet_ = false;
   u64 buffer_ = 0;  // What is left of the indirect buffer.
   u32 buffer_dwords_ = 0;
+  u32 dwords_to_skip_ = 0;  // After a COND_EXEC that read zero.
   Waiting waiting_ = Waiting::no;
 };
 

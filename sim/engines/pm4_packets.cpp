@@ -43,6 +43,12 @@ constexpr u32 write_then_wait = 1;
 constexpr BitField offload{31};  // In the last dword: OPTIMIZE_ACE_OFFLOAD_MODE.
 }  // namespace wait
 
+// COND_WRITE compares as a wait does, and has the same fields for it.
+namespace conditional {
+constexpr BitField destination{9, 8};
+constexpr u32 memory = 1;
+}  // namespace conditional
+
 // WRITE_DATA and COPY_DATA.
 namespace data {
 constexpr BitField source{3, 0};
@@ -227,6 +233,12 @@ bool Pm4Processor::poll(Body body, u64 address, u64 value, u64 reference, u64 ma
   return queue_.polled(address, low_half(value), passed);
 }
 
+// Unlike a wait, this does not order it after a kernel that writes the word.
+u32 Pm4Processor::read_condition(u64 address) {
+  queue_.note_transfer(address, sizeof(u32), false);
+  return queue_.load<u32>(address);
+}
+
 void Pm4Processor::note_write(u64 address, bool confirmed) {
   if (confirmed) queue_.hardware().count_if_over_bus(&BusTraffic::confirmed_writes, address);
 }
@@ -246,6 +258,21 @@ bool Pm4Processor::write_data(Body body) {
   if (!is_aligned(address, sizeof(u32))) return false;
   queue_.write(address, std::as_bytes(one_address ? values.last(1) : values));
   note_write(address, data::confirm.is_set(body[0]));
+  return true;
+}
+
+bool Pm4Processor::cond_write(Body body) {
+  if (!wait::in_memory.is_set(body[0]) ||
+      conditional::destination.of(body[0]) != conditional::memory) {
+    queue_.unimplemented("COND_WRITE on a register");
+  }
+  const u64 tested = from_halves(body[1], body[2]);
+  const u64 written = from_halves(body[5], body[6]);
+  if (!is_aligned(tested, sizeof(u32)) || !is_aligned(written, sizeof(u32))) return false;
+  if (compare(wait::function.of(body[0]), read_condition(tested) & body[4], body[3])) {
+    queue_.store(written, body[7]);
+    note_write(written, data::confirm.is_set(body[0]));
+  }
   return true;
 }
 

@@ -46,6 +46,10 @@ Stream& Stream::write(u64 address, u32 value) {
   return packet(0x37, {0x100500, low_half(address), high_half(address), value});
 }
 
+Stream& Stream::cond_exec(u64 address, u32 count) {
+  return packet(0x22, {low_half(address), high_half(address), 0, count});
+}
+
 Stream& Stream::partial_flush() { return packet(0x46, {0x407}); }
 
 Stream& Stream::call(u64 address, u32 count, u32 flags) {

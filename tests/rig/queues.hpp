@@ -40,6 +40,7 @@ struct Stream {
   Stream& release(u64 address, u32 value, u32 event = event::plain, bool interrupt = false);
   Stream& wait(u64 address, u32 value, bool offloaded = true);
   Stream& write(u64 address, u32 value);
+  Stream& cond_exec(u64 address, u32 count);
   Stream& partial_flush();
   Stream& call(u64 address, u32 dwords, u32 flags = 1 << 23);
   Stream& dispatch(const Sizes& grid, u32 initiator = 0x8025);

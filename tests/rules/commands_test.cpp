@@ -206,6 +206,16 @@ TEST(Pm4Packet, CallsABufferFromABuffer) {
       });
 }
 
+TEST(Pm4Packet, SkipsPartOfAPacketOrPastItsBuffer) {
+  const auto skip_a_write = [](Trial& t, u32 wrong_count) {
+    return Stream().cond_exec(t.words.address, t.pick(5U, wrong_count)).write(t.a.address, 1);
+  };
+  expect_malformed("only 4 of this packet's 5", "ring dword 5", "whole packets",
+                   [&](Trial& t) { return skip_a_write(t, 4); });
+  expect_malformed("has 5 left", "COND_EXEC in an indirect buffer", "same buffer",
+                   [&](Trial& t) { return skip_a_write(t, 6).in_buffer(t.rig); });
+}
+
 TEST(Pm4Packet, HasAMisalignedFence) {
   expect_malformed("misaligned", "RELEASE_MEM", "8 bytes", [](Trial& t) {
     const u64 fence = t.words.address + t.pick(8U, 4);
