@@ -80,7 +80,19 @@ namespace atomic {
 constexpr BitField operation{4, 0};
 constexpr BitField is_64_bits{5};
 constexpr BitField command{11, 8};
-enum Operation : u32 { swap = 7, compare_swap = 8, add = 15, subtract = 16 };
+enum Operation : u32 {
+  swap = 7,
+  compare_swap = 8,
+  add = 15,
+  subtract,
+  signed_min,
+  unsigned_min,
+  signed_max,
+  unsigned_max,
+  bitwise_and,
+  bitwise_or,
+  bitwise_xor
+};
 constexpr u32 loop_until_equal = 1;
 }  // namespace atomic
 
@@ -318,18 +330,40 @@ bool Pm4Processor::copy_data(Body body) {
   return true;
 }
 
+void Pm4Processor::check_stays_on_card(u64 address) {
+  const Mapping* mapping = queue_.memory().page_table().find(address);
+  if (mapping == nullptr || mapping->vram || queue_.profile().integrated) return;
+  queue_.broke(
+      {.rule = "pcie-atomics",
+       .what = fmt::format("an atomic on {:#x} crosses PCIe, which lacks this operation", address),
+       .fix = "put the word in VRAM, or use add, swap or compare-and-swap"});
+}
+
 bool Pm4Processor::atomic_mem(Body body) {
   const u32 bytes = atomic::is_64_bits.is_set(body[0]) ? 8 : 4;
   const u64 address = from_halves(body[1], body[2]);
-  const u64 operand = from_halves(body[3], body[4]);
+  const u64 operand = from_halves(body[3], bytes == 8 ? body[4] : 0);
   const u64 expected = from_halves(body[5], bytes == 8 ? body[6] : 0);
   if (!is_aligned(address, bytes)) return false;
+  const u32 operation = atomic::operation.of(body[0]);
+  if (operation >= atomic::signed_min && operation <= atomic::bitwise_xor)
+    check_stays_on_card(address);
+  const auto as_signed = [&](u64 value) {
+    return static_cast<std::int64_t>(value << (64 - 8 * bytes));
+  };
   const u64 old = queue_.atomic(address, bytes, [&](u64 value) {
-    switch (atomic::operation.of(body[0])) {
+    switch (operation) {
       case atomic::swap: return operand;
       case atomic::compare_swap: return value == expected ? operand : value;
       case atomic::add: return value + operand;
       case atomic::subtract: return value - operand;
+      case atomic::signed_min: return as_signed(value) < as_signed(operand) ? value : operand;
+      case atomic::unsigned_min: return std::min(value, operand);
+      case atomic::signed_max: return as_signed(value) > as_signed(operand) ? value : operand;
+      case atomic::unsigned_max: return std::max(value, operand);
+      case atomic::bitwise_and: return value & operand;
+      case atomic::bitwise_or: return value | operand;
+      case atomic::bitwise_xor: return value ^ operand;
       default: queue_.unimplemented(fmt::format("ATOMIC_MEM with operation {:#x}", body[0] & 0x7F));
     }
   });

@@ -100,6 +100,35 @@ TEST_F(Pm4, FillsCopiesAndAdds) {
   EXPECT_EQ((std::array{words.at(16), words.at(17), words.at(18)}), (std::array{5U, 15U, 0U}));
 }
 
+TEST_F(Pm4, TakesMinimaMaximaAndBitwiseAtomicsOfBothWidths) {
+  constexpr u32 signed_min = 17;
+  constexpr u32 wide = 32;
+  constexpr u64 before = 0x0000'0001'8000'000C;   // Negative only as a dword.
+  constexpr u64 operand = 0xFFFF'FFFF'0000'000A;  // Negative only as a qword.
+  constexpr std::array<u32, 7> dwords{0x8000'000C, 0xA,         0xA,        0x8000'000C,
+                                      8,           0x8000'000E, 0x8000'0006};
+  constexpr std::array<u64, 7> qwords{operand,
+                                      before,
+                                      before,
+                                      operand,
+                                      0x1'0000'0008,
+                                      0xFFFF'FFFF'8000'000E,
+                                      0xFFFF'FFFE'8000'0006};
+  const Buffer vram = rig.allocate(4096, Kind::cached);
+  std::fill_n(&vram.at<u64>(), 14, before);
+  for (u32 index = 0; index < 14; ++index) {
+    const u64 address = vram.address + 8 * index;
+    queue.submit(Stream().packet(
+        0x1E, {signed_min + index / 2 + index % 2 * wide, low_half(address), high_half(address),
+               low_half(operand), high_half(operand), 0, 0, 0}));
+  }
+  ASSERT_TRUE(queue.finish());
+  for (std::size_t index = 0; index < 7; ++index) {
+    EXPECT_EQ(vram.at<u64>(2 * index), sim::from_halves(dwords[index], 1)) << index;
+    EXPECT_EQ(vram.at<u64>(2 * index + 1), qwords[index]) << index;
+  }
+}
+
 TEST_F(Pm4, CountsGroupsFromStartWithAPartialLastOne) {
   const Launch launch{rig.kernel("fill"), rig.arguments({words.address, 1})};
   queue.submit(

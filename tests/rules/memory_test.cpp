@@ -197,6 +197,14 @@ TEST(PcieAtomics, AKernelCountsInSystemMemory) {
                 });
 }
 
+TEST(PcieAtomics, APacketSetsABitInSystemMemory) {
+  expect_caught(
+      on_pm4, {"pcie-atomics", "lacks this operation", "ATOMIC_MEM", "VRAM"}, [](Trial& t) {
+        const u64 flags = t.pick(t.a, t.words).address;
+        t.run(Stream().packet(0x1E, {22, low_half(flags), high_half(flags), 1, 0, 0, 0, 0}));
+      });
+}
+
 TEST(PcieAtomics, APacketCountsInSystemMemory) {
   expect_caught(
       {.pcie_atomics = false}, {"pcie-atomics", "crosses PCIe", "ATOMIC_MEM", "plain store"},
