@@ -63,7 +63,8 @@ void Ring::doorbell_rang(u64 value) {
     if (end < rung_ && !aql)
       broke(fmt::format("which is less than the {:#x} before it", doorbell_));
     if (high_half(value) == ~0U) broke("of which only 32 bits were stored");
-    if (end > write_pointer()) {
+    // ROCr's own tests ring with the write index. Firmware then waits at the next, invalid, packet.
+    if (end > write_pointer() + (aql ? aql_packet_dwords : 0)) {
       broke(fmt::format("but the write pointer in memory is {:#x}",
                         hardware_.memory.load<u64>(config_.write_pointer)));
     }
@@ -92,6 +93,11 @@ void Ring::watch_write_pointer() {
 
 void Ring::submit(u64 end) {
   if (end <= submitted_) return;
+  // AMD's tests start an unused queue near 2^33, which hardware cannot tell from its first lap.
+  if (config_.format == QueueFormat::pm4 && submitted_ == 0 && end >= 2 * ring_dwords()) {
+    position_ = released_ = published_ = end - end % ring_dwords();
+    rung_ = std::max(rung_, position_);
+  }
   // Hardware compares pointers within the ring, so a full ring would look empty.
   if (config_.format != QueueFormat::aql && end - published_ >= ring_dwords()) report_overflow(end);
   submitted_ = end;

@@ -276,13 +276,13 @@ TEST(Doorbell, IsNotRung) {
                 });
 }
 
-TEST(Doorbell, CountsPacketsOnAnAqlQueue) {
+TEST(Doorbell, CountsBytesOnAnAqlQueue) {
   expect_caught(on_aql,
-                {"doorbell", "0x1, but the write pointer in memory is 0x1", "AQL queue",
+                {"doorbell", "0x40, but the write pointer in memory is 0x1", "AQL queue",
                  "index of the last packet"},
                 [](Trial& t) {
                   t.finish();
-                  t.queue.ring_doorbell(t.pick(0U, 1));
+                  t.queue.ring_doorbell(t.pick(0U, 64));
                   eventually([&] { return !t.mistaken; });
                 });
 }
