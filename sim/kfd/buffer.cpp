@@ -120,4 +120,10 @@ void* Dmabuf::map(const MapRequest& request) {
   return buffer->pages->map(request);
 }
 
+// Linux allows only what it takes to learn the size, and to rewind afterwards.
+std::int64_t Dmabuf::seek(std::int64_t offset, int whence) const {
+  require(offset == 0 && (whence == SEEK_SET || whence == SEEK_END), EINVAL);
+  return whence == SEEK_END ? static_cast<std::int64_t>(buffer->bytes) : 0;
+}
+
 }  // namespace sim::kfd

@@ -79,6 +79,7 @@ bool is_buffer_offset(std::uint64_t offset);
 struct Dmabuf : File {
   Dmabuf(std::shared_ptr<Buffer> exported, bool may_write);
   void* map(const MapRequest& request) override;
+  std::int64_t seek(std::int64_t offset, int whence) const;
 
   std::shared_ptr<Buffer> buffer;
   bool writable;

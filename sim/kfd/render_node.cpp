@@ -95,6 +95,17 @@ void import_object(RenderNode& node, drm_prime_handle& arguments) {
   arguments.handle = add_object(node, {dmabuf->buffer});
 }
 
+// libhsakmt makes one for each GPU at start-up. Nothing here can signal it or wait for it.
+void create_sync_object(RenderNode& node, drm_syncobj_create& arguments) {
+  require((arguments.flags & ~std::uint32_t{DRM_SYNCOBJ_CREATE_SIGNALED}) == 0, EINVAL);
+  arguments.handle = ++node.last_id;
+  node.sync_objects.insert(arguments.handle);
+}
+
+void destroy_sync_object(RenderNode& node, drm_syncobj_destroy& arguments) {
+  require(arguments.pad == 0 && node.sync_objects.erase(arguments.handle) != 0, EINVAL);
+}
+
 constexpr Command<RenderNode> render_commands[] = {
     {DRM_IOCTL_VERSION, serve<get_drm_version>},
     {DRM_IOCTL_AMDGPU_INFO, serve<get_drm_info>},
@@ -106,6 +117,9 @@ constexpr Command<RenderNode> render_commands[] = {
     {DRM_IOCTL_AMDGPU_GEM_WAIT_IDLE, serve<wait_until_idle>},
     {DRM_IOCTL_PRIME_HANDLE_TO_FD, serve<export_object>},
     {DRM_IOCTL_PRIME_FD_TO_HANDLE, serve<import_object>},
+
+    {DRM_IOCTL_SYNCOBJ_CREATE, serve<create_sync_object>},
+    {DRM_IOCTL_SYNCOBJ_DESTROY, serve<destroy_sync_object>},
 
     {DRM_IOCTL_AMDGPU_CTX, serve<manage_context>},
     {DRM_IOCTL_AMDGPU_VM, serve<manage_vmid>},

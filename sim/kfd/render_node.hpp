@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <memory>
+#include <set>
 #include <vector>
 
 #include "address_space.hpp"
@@ -52,6 +53,7 @@ class RenderNode : public File {
   std::map<std::uint32_t, Object> objects;
   std::map<std::uint32_t, Context> contexts;
   std::map<std::uint32_t, std::vector<std::uint32_t>> object_lists;
+  std::set<std::uint32_t> sync_objects;
   std::uint32_t last_id = 0;
   std::uint32_t power_state_holder = 0;  ///< A context's id, or 0.
   bool reserved_vmid = false;

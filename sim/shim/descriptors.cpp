@@ -7,6 +7,7 @@
 #include <cstdio>
 
 #include "entry.hpp"
+#include "kfd/buffer.hpp"
 #include "kfd/controls.hpp"
 #include "kfd/file.hpp"
 #include "kfd/memory.hpp"
@@ -90,6 +91,12 @@ ssize_t sim_pread(int descriptor, void* buffer, std::size_t bytes, off_t offset)
   });
 }
 
+off_t sim_lseek(int descriptor, off_t offset, int whence) {
+  const auto dmabuf = std::dynamic_pointer_cast<kfd::Dmabuf>(kfd::find_file(descriptor));
+  if (!dmabuf) return SIM_NEXT(lseek, sim_lseek)(descriptor, offset, whence);
+  return system_call(-1, [&] { return dmabuf->seek(offset, whence); });
+}
+
 int sim_close(int descriptor) {
   return close_with(descriptor, [&] { return SIM_NEXT(close, sim_close)(descriptor); });
 }
@@ -134,6 +141,8 @@ SIM_EXPORT(pread, sim_pread);
 SIM_EXPORT(pread64, sim_pread);
 SIM_EXPORT(__pread_chk, sim_pread);
 SIM_EXPORT(__pread64_chk, sim_pread);
+SIM_EXPORT(lseek, sim_lseek);
+SIM_EXPORT(lseek64, sim_lseek);
 SIM_EXPORT(close, sim_close);
 SIM_EXPORT(fclose, sim_fclose);
 SIM_EXPORT(dup, sim_dup);
