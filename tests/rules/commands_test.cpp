@@ -60,6 +60,12 @@ TEST(Registers, Rsrc3IsAtAWrongOffsetOnGfx12) {
       [](Trial& t) { t.run(Stream().set_sh(t.pick(reg::rsrc3, 0x223), {0})); });
 }
 
+TEST(Registers, ACuMaskIsNotAllOnes) {
+  expect_caught(on_gfx12,
+                {"register-offset", "0x216 is a CU mask", "SET_SH_REG", "TMPRING_SIZE is 0x218"},
+                [](Trial& t) { t.run(Stream().set_sh(0x216, {t.pick(~0U, tmpring(16))})); });
+}
+
 TEST(Registers, AnOffsetIsNotOfADispatch) {
   expect_caught(
       on_gfx12,
@@ -200,6 +206,16 @@ TEST(Pm4Packet, CallsABufferFromABuffer) {
       });
 }
 
+TEST(Pm4Packet, SkipsPartOfAPacketOrPastItsBuffer) {
+  const auto skip_a_write = [](Trial& t, u32 wrong_count) {
+    return Stream().cond_exec(t.words.address, t.pick(5U, wrong_count)).write(t.a.address, 1);
+  };
+  expect_malformed("only 4 of this packet's 5", "ring dword 5", "whole packets",
+                   [&](Trial& t) { return skip_a_write(t, 4); });
+  expect_malformed("has 5 left", "COND_EXEC in an indirect buffer", "same buffer",
+                   [&](Trial& t) { return skip_a_write(t, 6).in_buffer(t.rig); });
+}
+
 TEST(Pm4Packet, HasAMisalignedFence) {
   expect_malformed("misaligned", "RELEASE_MEM", "8 bytes", [](Trial& t) {
     const u64 fence = t.words.address + t.pick(8U, 4);
@@ -260,13 +276,13 @@ TEST(Doorbell, IsNotRung) {
                 });
 }
 
-TEST(Doorbell, CountsPacketsOnAnAqlQueue) {
+TEST(Doorbell, CountsBytesOnAnAqlQueue) {
   expect_caught(on_aql,
-                {"doorbell", "0x1, but the write pointer in memory is 0x1", "AQL queue",
+                {"doorbell", "0x40, but the write pointer in memory is 0x1", "AQL queue",
                  "index of the last packet"},
                 [](Trial& t) {
                   t.finish();
-                  t.queue.ring_doorbell(t.pick(0U, 1));
+                  t.queue.ring_doorbell(t.pick(0U, 64));
                   eventually([&] { return !t.mistaken; });
                 });
 }
