@@ -22,7 +22,13 @@ struct Settings {
   bool small_bar = false;
   bool no_atomics = false;
   bool ignore_uncached = false;
-  std::string kfd_version = fmt::format("1.{}", sim::newest_kfd_minor);
+  bool no_cwsr = false;
+  bool exact_save_area = false;
+  bool shared_memory = false;
+  std::string old_firmware;
+  std::string denied_render_node;
+  std::string power_level = "auto";
+  std::string kfd_version = fmt::format("1.{}", sim::default_kfd_minor);
   std::uint64_t vram_mib = 0;
   std::string obstacle;
   bool no_root = false;
@@ -30,11 +36,31 @@ struct Settings {
 };
 
 std::uint32_t kfd_minor(const std::string& version) {
-  for (auto minor = sim::oldest_kfd_minor; minor <= sim::newest_kfd_minor; ++minor) {
+  if (version == fmt::format("1.{}", sim::newest_kfd_minor)) return sim::newest_kfd_minor;
+  for (auto minor = sim::oldest_kfd_minor; minor <= sim::default_kfd_minor; ++minor) {
     if (version == fmt::format("1.{}", minor)) return minor;
   }
-  throw std::runtime_error(fmt::format("--kfd takes a version from 1.{} to 1.{}, not \"{}\"",
-                                       sim::oldest_kfd_minor, sim::newest_kfd_minor, version));
+  throw std::runtime_error(
+      fmt::format("--kfd takes a version from 1.{} to 1.{}, or 1.{}, not \"{}\"",
+                  sim::oldest_kfd_minor, sim::default_kfd_minor, sim::newest_kfd_minor, version));
+}
+
+int gpu_numbered(std::string_view option, const std::string& number, const sim::Options& machine) {
+  if (number.empty()) return sim::no_gpu;
+  for (std::size_t index = 0; index < machine.gpus.size(); ++index) {
+    if (number == std::to_string(index)) return static_cast<int>(index);
+  }
+  throw std::runtime_error(fmt::format("{} takes the number of a GPU, from 0 to {}, not \"{}\"",
+                                       option, machine.gpus.size() - 1, number));
+}
+
+sim::ForcedLevel level_named(const std::string& name) {
+  const auto* found = std::ranges::find(sim::forced_level_names, name);
+  if (found == sim::forced_level_names.end()) {
+    throw std::runtime_error(
+        fmt::format("--power-level takes auto, low, high or manual, not \"{}\"", name));
+  }
+  return static_cast<sim::ForcedLevel>(found - sim::forced_level_names.begin());
 }
 
 sim::Obstacle obstacle_named(const std::string& name) {
@@ -59,6 +85,13 @@ sim::Options machine_from(const Settings& settings) {
   machine.small_bar = settings.small_bar;
   machine.pcie_atomics = !settings.no_atomics;
   machine.ignores_uncached = settings.ignore_uncached;
+  machine.context_save = !settings.no_cwsr;
+  machine.exact_save_area = settings.exact_save_area;
+  machine.shared_memory = settings.shared_memory;
+  machine.old_firmware = gpu_numbered("--old-firmware", settings.old_firmware, machine);
+  machine.denied_render_node =
+      gpu_numbered("--deny-render-node", settings.denied_render_node, machine);
+  machine.forced_level = level_named(settings.power_level);
   machine.kfd_minor = kfd_minor(settings.kfd_version);
   machine.vram_mib = settings.vram_mib;
   machine.obstacle = obstacle_named(settings.obstacle);
@@ -86,11 +119,24 @@ Action declare(Options& options) {
   options.flag("--no-atomics", &settings->no_atomics, "The system has no PCIe atomics");
   options.flag("--ignore-uncached", &settings->ignore_uncached,
                "On gfx12, L2 caches all system memory, as before Linux 6.14");
-  options.optional("--kfd", &settings->kfd_version, "The kernel's KFD version, from 1.11 to 1.17");
+  options.flag("--no-cwsr", &settings->no_cwsr,
+               "Waves cannot be saved, as with amdgpu.cwsr_enable=0");
+  options.flag("--exact-save-area", &settings->exact_save_area,
+               "A save area must be of the kernel's own size, as in early Linux 6.12 to 6.17");
+  options.flag("--shared-memory", &settings->shared_memory,
+               "An APU's device memory is system memory");
+  options.optional("--old-firmware", &settings->old_firmware,
+                   "The number of a GPU whose firmware cannot report exceptions");
+  options.optional("--deny-render-node", &settings->denied_render_node,
+                   "The number of a GPU whose render node may not be opened");
+  options.optional("--power-level", &settings->power_level,
+                   "The performance level that is forced at the start: low, high or manual");
+  options.optional("--kfd", &settings->kfd_version,
+                   "The kernel's KFD version: 1.11 to 1.17 (the default), or 1.23 for Linux 7.2");
   options.optional("--vram", &settings->vram_mib, "MiB of VRAM on each GPU, instead of its own");
   options.optional("--obstacle", &settings->obstacle,
                    "Keep the GPUs out of reach: no-module, no-kfd, no-devices or no-permission");
-  options.flag("--no-root", &settings->no_root, "Refuse access to debugfs");
+  options.flag("--no-root", &settings->no_root, "Refuse access to debugfs, and writes to sysfs");
   options.required("program", &settings->command, "The program and its arguments, after --");
   return [settings] { return execute_on(machine_from(*settings), program_of(*settings)); };
 }

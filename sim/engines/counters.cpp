@@ -6,14 +6,18 @@ namespace {
 constexpr u32 grbm_gfx_index = 0xC200;
 constexpr u32 first_result = 0xD000;
 constexpr u32 sq_result = 0xD1C0;
+constexpr u32 ta_result = 0xD2C0;
 constexpr u32 first_control = 0xD800;
 constexpr u32 cp_perfmon_cntl = 0xD808;
 constexpr u32 sq_select = 0xD9C0;
 constexpr u32 sq_perfcounter_ctrl = 0xD9E0;
+constexpr std::array<u32, 2> ta_selects{0xDAC0, 0xDAC2};
 constexpr u32 control_end = 0xE000;
 
 namespace gfx_index {
-constexpr BitField instance{6, 0};
+// An instance, as PAL's PerWgpInstanceLayout has it. These chips have WGPs on one side only.
+constexpr BitField block_in_wgp{1, 0};
+constexpr BitField side_and_wgp{6, 2};
 constexpr BitField array{9, 8};
 constexpr BitField engine{19, 16};
 constexpr BitField all_arrays{29};
@@ -34,6 +38,7 @@ constexpr BitField select_spm_mode{23, 20};
 constexpr BitField compute_stage{6};
 
 constexpr u32 waves_event = 4;
+constexpr u32 ta_busy_event = 15;
 
 struct InstructionEvent {
   shader::Unit unit;
@@ -49,11 +54,6 @@ constexpr std::array<InstructionEvent, 5> instruction_events{{
     {shader::Unit::valu, 62, 50},
 }};
 
-// Mesa numbers a fifth WGP 0x20 and aqlprofile 0x10. Either is taken.
-u32 wgp_of_instance(u32 instance) {
-  return instance >= 0x20 ? 4 + (instance - 0x20) / 4 : instance / 4;
-}
-
 }  // namespace
 
 Counters::Counters(const Profile& profile, const GpuOptions& options, Memory& spm_memory)
@@ -65,7 +65,7 @@ bool Counters::is_addressed(const WgpPosition& wgp, u32 index) const {
   using namespace gfx_index;
   return (all_engines.is_set(index) || engine.of(index) == wgp.engine) &&
          (all_arrays.is_set(index) || array.of(index) == wgp.array) &&
-         (all_instances.is_set(index) || wgp_of_instance(instance.of(index)) == wgp.index);
+         (all_instances.is_set(index) || side_and_wgp.of(index) == wgp.index);
 }
 
 bool Counters::write(u32 address, u32 value) {
@@ -82,6 +82,12 @@ bool Counters::write(u32 address, u32 value) {
       if (is_addressed(wgp.position, gfx_index_)) wgp.select[address - sq_select] = value;
     }
   } else {
+    for (Wgp& wgp : wgps_) {
+      for (std::size_t slot = 0; slot < ta_selects.size(); ++slot) {
+        if (address == ta_selects[slot] && is_addressed(wgp.position, gfx_index_))
+          wgp.ta[slot].select = value;
+      }
+    }
     const bool all = gfx_index::all_engines.is_set(gfx_index_);
     spm_.write(address, value, all ? ~0U : 1U << gfx_index::engine.of(gfx_index_));
   }
@@ -91,13 +97,23 @@ bool Counters::write(u32 address, u32 value) {
 std::optional<u32> Counters::read(u32 address) const {
   if (address == grbm_gfx_index) return gfx_index_;
   if (address < first_result || address >= first_control) return std::nullopt;
-  const u32 select = address - sq_result;
-  if (select >= selects || select % 2 != 0) return 0;
-  // A read cannot be broadcast: it goes by the index fields alone.
-  for (const Wgp& wgp : wgps_) {
-    if (is_addressed(wgp.position, gfx_index_ & ~gfx_index::broadcast)) return wgp.sampled[select];
+  const Wgp* const wgp = wgp_to_read();
+  if (wgp == nullptr) return 0;
+  if (const u32 word = address - ta_result; word < 2 * wgp->ta.size()) {
+    constexpr u32 cus_per_wgp = 2;
+    if (gfx_index::block_in_wgp.of(gfx_index_) >= cus_per_wgp) return 0;
+    return low_half(wgp->ta[word / 2].sampled >> (word % 2 * 32));
   }
-  return 0;
+  const u32 select = address - sq_result;
+  return select < selects && select % 2 == 0 ? wgp->sampled[select] : 0;
+}
+
+// A read cannot be broadcast: it goes by the index fields alone.
+const Counters::Wgp* Counters::wgp_to_read() const {
+  for (const Wgp& wgp : wgps_) {
+    if (is_addressed(wgp.position, gfx_index_ & ~gfx_index::broadcast)) return &wgp;
+  }
+  return nullptr;
 }
 
 void Counters::control(u32 value) {
@@ -111,6 +127,10 @@ void Counters::control(u32 value) {
   for (Wgp& wgp : wgps_) {
     if (state == perfmon::reset) wgp.running = wgp.sampled = {};
     if (perfmon::sample.is_set(value)) wgp.sampled = wgp.running;
+    for (TaCounter& counter : wgp.ta) {
+      if (state == perfmon::reset) counter.running = counter.sampled = 0;
+      if (perfmon::sample.is_set(value)) counter.sampled = counter.running;
+    }
   }
 }
 
@@ -132,6 +152,10 @@ void Counters::count_waves(u32 wgp, u32 waves) { count(wgp, waves_event, waves);
 void Counters::count_instructions(u32 wgp, const shader::InstructionCounts& counts) {
   for (const InstructionEvent& event : instruction_events) {
     count(wgp, gfx12_ ? event.gfx12 : event.gfx11, counts[event.unit]);
+  }
+  for (TaCounter& counter : wgps_[wgp].ta) {
+    if (!clocked_ || !counting_ || select_event.of(counter.select) != ta_busy_event) continue;
+    counter.running += counts[shader::Unit::vmem_load] + counts[shader::Unit::vmem_store];
   }
   if (!streaming_) return;
   // There are no cycles here, so instructions stand for the shader clock.

@@ -1,5 +1,6 @@
 // The performance counters. They count what the simulator really executes, on each WGP: waves and
-// instructions by class. Every other event, and every other block, reads as zero.
+// instructions by class. TA_BUSY counts, in both CUs of a WGP, a clock for each of its vector
+// memory instructions. Every other event, and every other block, reads as zero.
 #pragma once
 
 #include <vector>
@@ -34,15 +35,23 @@ class Counters {
   static constexpr u32 selects = 16;
   using PerSelect = std::array<u32, selects>;
 
+  struct TaCounter {
+    u32 select = 0;
+    u64 running = 0;
+    u64 sampled = 0;
+  };
+
   struct Wgp {
     WgpPosition position;
     PerSelect select{};
     PerSelect running{};
     PerSelect sampled{};
     PerSelect streamed{};  // Since the last SPM sample.
+    std::array<TaCounter, 2> ta{};
   };
 
   bool is_addressed(const WgpPosition& wgp, u32 index) const;
+  const Wgp* wgp_to_read() const;
   void control(u32 value);
   void count(u32 wgp, u32 event, u64 amount);
   void stream_sample();

@@ -23,6 +23,8 @@ struct GpuOptions {
   bool strict = true;
   std::uint64_t seed = 1;
   bool pcie_atomics = true;
+  /// Without it no wave is saved, and the program's trap handler is the first level.
+  bool context_save = true;
 };
 
 /// An entry of the interrupt ring, with the context words laid out as hardware does.
@@ -123,8 +125,8 @@ class Gpu {
 
   QueueId add_queue(const QueueConfig& config);
 
-  // These preempt queues and save their waves. They return false if a wave could not be preempted,
-  // to which the kernel answers with `reset`.
+  // These preempt queues and save their waves, or without context save wait for them to end. They
+  // return false if a wave could not be preempted, to which the kernel answers with `reset`.
 
   /// Takes the new ring, priority, CU mask and `active`.
   [[nodiscard]] bool update_queue(QueueId id, const QueueConfig& config, Descriptor descriptor);
@@ -136,7 +138,7 @@ class Gpu {
   /// Kills every wave. No queue runs again, though queues can still be added and removed.
   void reset();
 
-  /// The second-level trap handler and its memory (TBA and TMA); 0 for none.
+  /// The program's trap handler and its memory (TBA and TMA); 0 for none.
   void set_trap_handler(std::uint64_t code, std::uint64_t memory);
   /// An attached debugger turns traps on where they are off, and shows in ttmp11.
   void set_debugger_attached(bool attached);

@@ -53,7 +53,7 @@ bool Queue::step() {
   if (pipeline_.advance()) {
     progress = true;
     // Time slicing, which a program cannot see unless it has damaged the save area.
-    if (!pipeline_.is_empty() && hardware_.sometimes(64)) {
+    if (!pipeline_.is_empty() && options().context_save && hardware_.sometimes(64)) {
       const std::vector<Dispatch*> dispatches = pipeline_.resident();
       if (save(dispatches)) restore_waves(dispatches, config(), saved_, hardware_);
     }
@@ -66,6 +66,7 @@ bool Queue::step() {
 bool Queue::preempt() {
   if (preempted_) return true;
   if (!finish_blocking_wait()) return false;
+  if (!options().context_save && !drain_waves()) return false;
   const std::vector<Dispatch*> dispatches = pipeline_.resident();
   for (Dispatch* dispatch : dispatches) {
     if (!engines_.finish_handlers(*dispatch)) return false;
@@ -91,6 +92,14 @@ bool Queue::preempt() {
 bool Queue::finish_blocking_wait() {
   const auto deadline = std::chrono::steady_clock::now() + preemption_timeout;
   while (options().strict && !stopped_ && engine_->blocks_preemption()) {
+    if (!pipeline_.advance() || std::chrono::steady_clock::now() > deadline) return false;
+  }
+  return true;
+}
+
+bool Queue::drain_waves() {
+  const auto deadline = std::chrono::steady_clock::now() + preemption_timeout;
+  while (!pipeline_.resident().empty()) {
     if (!pipeline_.advance() || std::chrono::steady_clock::now() > deadline) return false;
   }
   return true;

@@ -69,6 +69,7 @@ class Queue final : public Channel {
  private:
   Client client() const;
   bool finish_blocking_wait();
+  bool drain_waves();
   bool save(std::span<Dispatch* const> dispatches);
   void restore();
 

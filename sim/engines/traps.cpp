@@ -57,10 +57,7 @@ void set_field(u32& word, BitField field, u32 value) {
   word = (word & ~field.mask()) | field.with(value);
 }
 
-void hand_over(ResidentWave& resident, unsigned trap_id, const Hardware& hardware) {
-  Wave& wave = resident.state;
-  resident.trap = std::make_unique<TrapEntry>(TrapEntry{wave.sgpr, wave.vgpr, wave.scc});
-  shader::enter_trap(wave, hardware.trap_handler, trap_id);
+void run_first_level(Wave& wave, const Hardware& hardware) {
   if (hardware.is_gfx12()) {
     wave.ttmp(12) = wave.read(HardwareRegister::state_priv) & ~gfx12_system_priority.mask();
     set_field(wave.ttmp(1), ttmp_scheduling_mode, wave.mode.scheduling);
@@ -73,6 +70,23 @@ void hand_over(ResidentWave& resident, unsigned trap_id, const Hardware& hardwar
   wave.set_pair(sreg::ttmp + 2, hardware.trap_handler);
   wave.set_pair(sreg::ttmp + 14, hardware.trap_memory);
   wave.scc = true;  // From testing that there is a second level.
+}
+
+/// Hardware sets only ttmp0 and ttmp1. Nothing fills in the status and the handler's memory.
+void spoil_first_levels_registers(Wave& wave, const Hardware& hardware) {
+  Random random(hardware.options.seed + wave.hw_id1);
+  for (const unsigned ttmp : {12U, 14U, 15U}) wave.ttmp(ttmp) = random.dword();
+}
+
+void hand_over(ResidentWave& resident, unsigned trap_id, const Hardware& hardware) {
+  Wave& wave = resident.state;
+  resident.trap = std::make_unique<TrapEntry>(TrapEntry{wave.sgpr, wave.vgpr, wave.scc});
+  shader::enter_trap(wave, hardware.trap_handler, trap_id);
+  if (hardware.options.context_save) {
+    run_first_level(wave, hardware);
+  } else {
+    spoil_first_levels_registers(wave, hardware);
+  }
 }
 
 /// The first register that differs from what the handler was given, if any.
@@ -127,9 +141,10 @@ void take_trap(ResidentWave& wave, unsigned trap_id, const Hardware& hardware) {
 
 void take_exception(ResidentWave& wave, bool fatal, const Hardware& hardware) {
   shader::Status& status = wave.state.status;
+  const bool has_any_handler = hardware.options.context_save || hardware.trap_handler != 0;
   if (status.in_trap_handler) {
     if (fatal) status.fatally_halted = true;
-  } else if (!status.traps_enabled) {
+  } else if (!status.traps_enabled || !has_any_handler) {
     wave.hung = fatal;
   } else if (hardware.trap_handler != 0) {
     hand_over(wave, 0, hardware);

@@ -1,5 +1,6 @@
 // What hardware and Linux's first-level trap handler do with a wave that traps. The first level
-// is modelled; the second level is the program's own machine code.
+// is modelled; the second level is the program's own machine code. Without context save there is
+// no first level of Linux's, and the program's handler is entered directly.
 #pragma once
 
 #include "engines/dispatch.hpp"
@@ -16,7 +17,8 @@ Interrupt error_interrupt(const shader::Wave& wave, WaveError error);
 
 /// For s_trap, with the PC at the instruction.
 void take_trap(ResidentWave& wave, unsigned trap_id, const Hardware& hardware);
-/// For an exception whose flag the wave has set. With traps off, a `fatal` one hangs the wave.
+/// For an exception whose flag the wave has set. With traps off or no handler at all, a `fatal` one
+/// hangs the wave.
 void take_exception(ResidentWave& wave, bool fatal, const Hardware& hardware);
 
 /// Call when the second-level handler has returned. Reports what it should not have changed.

@@ -11,8 +11,12 @@ namespace sim::kfd::abi {
 /// The minor versions that added something.
 inline constexpr std::uint32_t since_dmabuf_export = 12;
 inline constexpr std::uint32_t since_debugger = 13;
+inline constexpr std::uint32_t since_wave_state_header = 13;
 inline constexpr std::uint32_t since_event_ages = 14;
 inline constexpr std::uint32_t since_sdma_engine_choice = 17;
+inline constexpr std::uint32_t since_published_save_area = 17;
+inline constexpr std::uint32_t since_reset_unmaps = 23;
+inline constexpr std::uint32_t since_scheduler_errors = 23;
 
 enum class QueueType : std::uint32_t { pm4, sdma, aql, sdma_xgmi, sdma_by_engine };
 

@@ -35,7 +35,26 @@ Pages::Pages(std::uint64_t bytes) : bytes_(bytes) {
   data_ = static_cast<std::byte*>(data);
 }
 
-Pages::~Pages() { munmap(data_, bytes_); }
+Pages::~Pages() {
+  munmap(data_, bytes_);
+  if (file_ >= 0) close(file_);
+}
+
+void Pages::make_revocable() {
+  file_ = memfd_create("barewave-sim", MFD_CLOEXEC);
+  require(file_ >= 0 && ftruncate(file_, static_cast<off_t>(bytes_)) == 0, ENOMEM);
+  require(mmap(data_, bytes_, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file_, 0) == data_,
+          ENOMEM);
+}
+
+void Pages::revoke() {
+  // The simulator's own view moves to a new file first. The program's are left past the old one's
+  // end.
+  const int old_file = file_;
+  make_revocable();
+  require(ftruncate(old_file, 0) == 0, ENOMEM);
+  close(old_file);
+}
 
 void* Pages::map(const MapRequest& request) const {
   require(request.bytes != 0 && request.bytes <= bytes_, EINVAL);
@@ -102,8 +121,6 @@ std::uint64_t vram_used(const Card& card) { return vram_in_use[card.index]; }
 std::uint64_t vram_available(const Card& card) { return vram_limit(card) - vram_used(card); }
 
 std::uint64_t gtt_used() { return gtt_in_use; }
-
-std::uint64_t gtt_limit() { return system_memory_bytes() / 2; }
 
 bool is_buffer_offset(std::uint64_t offset) {
   return offset > first_map_offset && offset <= next_map_offset;

@@ -30,9 +30,15 @@ class Pages {
   /// Serves an mmap, from the first page on.
   void* map(const MapRequest& request) const;
 
+  /// Call before the first `map`, if `revoke` may follow.
+  void make_revocable();
+  /// From now on the program's mappings raise SIGBUS. Later ones work, and start as zeros.
+  void revoke();
+
  private:
   std::byte* data_;
   std::uint64_t bytes_;
+  int file_ = -1;  ///< Behind revocable pages.
 };
 
 enum class Domain { vram, gtt, userptr, doorbells, mmio };
@@ -71,7 +77,6 @@ std::shared_ptr<Buffer> make_buffer(const Card& card, const Placement& placement
 std::uint64_t vram_used(const Card& card);
 std::uint64_t vram_available(const Card& card);
 std::uint64_t gtt_used();
-std::uint64_t gtt_limit();
 /// Whether any buffer has ever had this mmap offset.
 bool is_buffer_offset(std::uint64_t offset);
 

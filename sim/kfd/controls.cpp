@@ -98,10 +98,12 @@ std::string Controls::counts() const {
   const std::lock_guard lock(process.mutex);
   std::uint64_t vram = 0;
   std::uint64_t evicted = 0;
+  std::int32_t gfxoff_holds = 0;
   BusTraffic bus;
   for (const Device& device : process.devices) {
     vram += vram_used(device.card);
     evicted += device.evicted_microseconds;
+    gfxoff_holds += device.gfxoff_holds;
     const BusTraffic own = device.gpu.bus_traffic();
     bus.waits += own.waits;
     bus.confirmed_writes += own.confirmed_writes;
@@ -114,6 +116,7 @@ std::string Controls::counts() const {
       process.allocations.size(), process.queues.size(), process.events.count(), vram, gtt_used(),
       ioctls_.load(), mmaps_.load(), injected_.load(), evicted, bus.waits, bus.confirmed_writes,
       bus.argument_reads);
+  text += fmt::format("gfxoff_holds {}\n", gfxoff_holds);
   for (std::size_t command = 0; command < by_command_.size(); ++command) {
     const std::uint64_t made = by_command_[command];
     if (made != 0) text += fmt::format("ioctl_{} {}\n", command, made);

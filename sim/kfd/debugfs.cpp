@@ -3,12 +3,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <atomic>
 #include <chrono>
 #include <cstring>
 #include <map>
 #include <mutex>
 
 #include "hardware_queues.hpp"
+#include "power.hpp"
 #include "shader/wave.hpp"
 
 namespace sim::kfd {
@@ -122,6 +124,7 @@ class WaveFile : public File {
     const bool exists = engine < profile.shader_engines && array < profile.arrays_per_engine &&
                         wgp * 2 < profile.cus_in(engine, array);
     if (!exists) std::fill(record.begin() + 1, record.end(), 0xBEBEBEEF);
+    if (!is_powered_) std::fill(record.begin() + 1, record.end(), ~0U);
     return give(
         std::span(record).subspan(std::min<std::size_t>(field(offset, 6, 2), record.size())), into);
   }
@@ -141,6 +144,7 @@ class WaveFile : public File {
     constexpr std::uint32_t place_bits = 0x1FFFFF;
     constexpr std::uint32_t queue_and_vmid_bits = 0x0F00003F;
     const std::vector<HardwareQueue> queues = hardware_queues(card_);
+    is_powered_ = is_powered(card_);
     waves_.clear();
     for (peers::WaveView& wave : peers::waves()) {
       std::uint32_t& hw_id2 = wave.state.registers[static_cast<int>(HardwareRegister::hw_id2)];
@@ -158,6 +162,7 @@ class WaveFile : public File {
   const Card& card_;
   std::mutex mutex_;
   std::map<std::uint32_t, WaveSnapshot> waves_;
+  std::atomic<bool> is_powered_ = false;
   Clock::time_point stale_at_;
 };
 
@@ -169,7 +174,9 @@ std::string hqds_text() {
   for (const Card& card : cards()) {
     text += fmt::format("Node {}, gpu_id {:x}:\n", card.node(), card.gpu_id());
     text += "   Inst 0, HIQ on MEC 2 Pipe 0 Queue 0\n" + hex_dump(QueueRegisters{}, first_address);
-    for (const HardwareQueue& queue : hardware_queues(card)) {
+    const bool powered = is_powered(card);
+    for (HardwareQueue& queue : hardware_queues(card)) {
+      if (!powered) queue.registers.fill(~0U);
       text += fmt::format(" Inst 0,  CP Pipe {}, Queue {}\n", queue.pipe, queue.slot);
       text += hex_dump(queue.registers, first_address);
     }

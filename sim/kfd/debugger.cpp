@@ -9,6 +9,7 @@
 #include <utility>
 
 #include "check/report.hpp"
+#include "peers.hpp"
 #include "process.hpp"
 #include "user_memory.hpp"
 
@@ -23,15 +24,27 @@ void wake(const Debugger& debugger) {
   [[maybe_unused]] const ssize_t written = write(debugger.descriptor, ".", 1);
 }
 
-/// Turns traps on. Where that needs the CU mask, a queue with a mask of its own prevents it, and
-/// only the runtime's state says so.
+/// Where turning traps on needs the CU mask, a queue with a mask of its own prevents it.
+bool has_conflicting_mask(const Process& process) {
+  return std::ranges::any_of(process.queues, [](const auto& entry) {
+    return entry.second.has_user_mask && entry.second.device.card.profile.has_cwsr_workaround();
+  });
+}
+
+/// A GPU without MES has one VMID for debugging, which a debugged process takes, used or not.
+bool debug_vmid_is_taken() {
+  const auto has_mes = [](const Card& card) { return card.profile.has_mes(); };
+  return !std::ranges::all_of(cards(), has_mes) &&
+         std::ranges::any_of(peers::summaries(), &peers::Summary::is_debugged);
+}
+
+/// Turns traps on. If that fails, only the runtime's state says so.
 void activate(Process& process) {
-  for (const auto& [id, queue] : process.queues) {
-    if (queue.has_user_mask && queue.device.card.profile.has_cwsr_workaround()) {
-      process.runtime.state = RuntimeState::enabled_busy;
-      return;
-    }
+  if (has_conflicting_mask(process) || debug_vmid_is_taken()) {
+    process.runtime.state = RuntimeState::enabled_busy;
+    return;
   }
+  process.is_debugged = true;
   for (auto& [id, queue] : process.queues) {
     queue.has_debug_mask = queue.device.card.profile.has_cwsr_workaround();
     if (queue.has_debug_mask) reschedule(process, queue, Descriptor::rewritten);
@@ -40,6 +53,7 @@ void activate(Process& process) {
 }
 
 void deactivate(Process& process) {
+  process.is_debugged = false;
   for (Device& device : process.devices) device.gpu.set_debugger_attached(false);
   for (auto& [id, queue] : process.queues) {
     if (!queue.suspended && !queue.has_debug_mask) continue;
@@ -178,7 +192,7 @@ int suspend(Process& process, const DebugTrap::Suspend& arguments) {
     queue.suspended = true;
     queue.exceptions &= ~arguments.exceptions_to_clear;
     reschedule(process, queue, Descriptor::kept);
-    if (queue.is_compute()) {
+    if (queue.is_compute() && options().context_save) {
       write_user(queue.config.save_area, queue.device.gpu.queue(queue.hardware_id)->saved);
     }
     return true;
@@ -273,6 +287,11 @@ void enable_runtime(Process& process, abi::RuntimeEnable& arguments) {
   if ((arguments.mode & abi::RuntimeEnable::enable) != 0) {
     require(process.runtime.state == RuntimeState::disabled, EBUSY);
     require(process.queues.empty(), EEXIST);
+    // Old MES firmware does not answer the request. Linux 6.12 goes on regardless.
+    const bool is_answered = std::ranges::none_of(cards(), [](const Card& card) {
+      return card.profile.has_mes() && card.has_old_firmware();
+    });
+    require(is_answered || options().kfd_minor < abi::since_scheduler_errors, ETIMEDOUT);
     process.runtime = {.r_debug = arguments.r_debug,
                        .state = RuntimeState::enabled,
                        .ttmp_setup = (arguments.mode & abi::RuntimeEnable::set_up_ttmps) != 0};

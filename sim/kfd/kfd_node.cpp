@@ -148,7 +148,9 @@ const KfdCommand& find_command(std::uint32_t number) {
     require(options().kfd_minor >= command.since_minor, ENOTTY);
     return command;
   }
-  require(number != 0 && number <= _IOC_NR(abi::debug_trap_request), ENOTTY);
+  // Linux 7.2 adds two, for secondary contexts and for profilers.
+  const std::uint32_t added = options().kfd_minor == newest_kfd_minor ? 2 : 0;
+  require(number != 0 && number <= _IOC_NR(abi::debug_trap_request) + added, ENOTTY);
   not_simulated(fmt::format("KFD ioctl {:#04x}", number));
 }
 

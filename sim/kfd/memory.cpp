@@ -24,9 +24,10 @@ Device& owner_of(Process& process, std::uint64_t handle) {
   return process.device(static_cast<std::uint32_t>(handle >> 32));
 }
 
-Placement placement_of(std::uint32_t flags) {
+Placement placement_of(const Card& card, std::uint32_t flags) {
+  const bool asks_for_vram = has(flags, KFD_IOC_ALLOC_MEM_FLAGS_VRAM);
   const auto domain = [&] {
-    if (has(flags, KFD_IOC_ALLOC_MEM_FLAGS_VRAM)) return Domain::vram;
+    if (asks_for_vram) return card.prefers_gtt() ? Domain::gtt : Domain::vram;
     if (has(flags, KFD_IOC_ALLOC_MEM_FLAGS_GTT)) return Domain::gtt;
     if (has(flags, KFD_IOC_ALLOC_MEM_FLAGS_USERPTR)) return Domain::userptr;
     if (has(flags, KFD_IOC_ALLOC_MEM_FLAGS_DOORBELL)) return Domain::doorbells;
@@ -34,7 +35,7 @@ Placement placement_of(std::uint32_t flags) {
     return Domain::mmio;
   }();
   return {.domain = domain,
-          .cpu_access = domain != Domain::vram || has(flags, KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC),
+          .cpu_access = !asks_for_vram || has(flags, KFD_IOC_ALLOC_MEM_FLAGS_PUBLIC),
           .coherent = has(flags, KFD_IOC_ALLOC_MEM_FLAGS_COHERENT | abi::allocate_ext_coherent),
           .uncached = has(flags, KFD_IOC_ALLOC_MEM_FLAGS_UNCACHED)};
 }
@@ -177,11 +178,12 @@ Allocation& find_allocation(Process& process, std::uint64_t handle, int error) {
 void acquire_vm(Process& process, kfd_ioctl_acquire_vm_args& arguments) {
   Device& device = process.device(arguments.gpu_id);
   const auto node = find_file_as<RenderNode>(arguments.drm_fd);
-  require(node && &node->card == &device.card, EINVAL);
+  require(fcntl(static_cast<int>(arguments.drm_fd), F_GETFD) >= 0, EINVAL);
   if (device.acquired) {
     require(device.acquired == node, EBUSY);
     return;
   }
+  require(node && &node->card == &device.card, EINVAL);
   require(!node->address_space.serves_queues(), EINVAL);
   node->address_space.serve_queues_of(device.gpu);
   device.acquired = node;
@@ -189,7 +191,7 @@ void acquire_vm(Process& process, kfd_ioctl_acquire_vm_args& arguments) {
 
 void allocate_memory(Process& process, kfd_ioctl_alloc_memory_of_gpu_args& arguments) {
   Device& device = process.device(arguments.gpu_id);
-  const Placement placement = placement_of(arguments.flags);
+  const Placement placement = placement_of(device.card, arguments.flags);
   const bool doubled = has(arguments.flags, KFD_IOC_ALLOC_MEM_FLAGS_AQL_QUEUE_MEM);
   const std::uint64_t bytes = whole_pages(doubled ? arguments.size / 2 : arguments.size);
   require(bytes != 0, EINVAL);
@@ -226,7 +228,9 @@ void unmap_memory(Process& process, kfd_ioctl_unmap_memory_from_gpu_args& argume
 
 void available_memory(Process& process, kfd_ioctl_get_available_memory_args& arguments) {
   constexpr std::uint64_t granule = 2 << 20;
-  arguments.available = vram_available(process.device(arguments.gpu_id).card) / granule * granule;
+  const Card& card = process.device(arguments.gpu_id).card;
+  arguments.available =
+      card.prefers_gtt() ? gtt_limit() - gtt_used() : vram_available(card) / granule * granule;
 }
 
 void export_dmabuf(Process& process, abi::ExportDmabuf& arguments) {

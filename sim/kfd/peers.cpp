@@ -21,11 +21,12 @@ constexpr std::uint32_t first_pasid = 0x8001;
 
 std::atomic<int> listener = -1;
 
-enum class Question : std::uint32_t { summary, queues, waves, reset };
+enum class Question : std::uint32_t { summary, queues, waves, reset, gfxoff };
 
 struct Request {
   Question question;
   std::uint32_t card = 0;
+  std::int32_t change = 0;
 };
 
 class Socket {
@@ -82,7 +83,7 @@ class Socket {
 std::uint32_t own_pid() { return static_cast<std::uint32_t>(getpid()); }
 
 std::vector<Summary> summary_of(Process& process) {
-  Summary summary{own_pid(), process.pasid};
+  Summary summary{own_pid(), process.pasid, process.is_debugged};
   for (const Device& device : process.devices) {
     summary.gpus[device.card.index] = {vram_used(device.card), device.evicted_microseconds,
                                        device.sdma_slots, device.stable_power_state};
@@ -118,6 +119,11 @@ void answer(Process& process, const Socket& asker) {
     case Question::summary: return asker.send_all(summary_of(process));
     case Question::queues: return asker.send_all(queues_of(process));
     case Question::waves: return asker.send_all(waves_of(process));
+    case Question::gfxoff:
+      if (request.card < process.devices.size()) {
+        process.devices[request.card].gfxoff_holds += request.change;
+      }
+      return;
     case Question::reset: {
       const std::lock_guard lock(process.mutex);
       if (request.card < process.devices.size())
@@ -180,6 +186,13 @@ std::vector<Summary> summaries() { return gather(Question::summary, summary_of);
 
 void announce_reset(const Card& card) {
   ask_others({Question::reset, card.index}, [](const Socket&) {});
+}
+
+void announce_gfxoff_holds(const Card& card, std::int32_t change) {
+  ask_others({Question::gfxoff, card.index, change}, [](const Socket& peer) {
+    char until_closed = 0;
+    peer.receive(until_closed);
+  });
 }
 
 std::vector<QueueView> queues() { return gather(Question::queues, queues_of); }

@@ -28,6 +28,7 @@ struct Summary {
 
   std::uint32_t pid;
   std::uint32_t pasid;  ///< 0 for this process if it has opened only a render node.
+  bool is_debugged;
   std::array<PerGpu, max_gpus> gpus;
 };
 
@@ -49,10 +50,12 @@ std::uint32_t join(Process& process);
 /// For a forked child, which inherited its parent's socket.
 void leave();
 
-// These two wait for no process's mutex, so the caller may hold its own.
+// These three wait for no process's mutex, so the caller may hold its own.
 
 std::vector<Summary> summaries();
 void announce_reset(const Card& card);
+/// Returns once the others have counted the change.
+void announce_gfxoff_holds(const Card& card, std::int32_t change);
 
 // The caller of these must not hold the process's mutex.
 

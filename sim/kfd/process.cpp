@@ -22,8 +22,13 @@ void abandon_parent() {
   creation.unlock();
 }
 
+bool reset_unmaps_registers() { return options().kfd_minor >= abi::since_reset_unmaps; }
+
 GpuOptions gpu_options(const Card& card) {
-  return {.strict = options().strict, .seed = options().seed, .pcie_atomics = card.pcie_atomics()};
+  return {.strict = options().strict,
+          .seed = options().seed,
+          .pcie_atomics = card.pcie_atomics(),
+          .context_save = options().context_save};
 }
 
 }  // namespace
@@ -32,6 +37,9 @@ Device::Device(const Card& own_card, Interrupts& interrupts)
     : card(own_card),
       gpu(card.profile, gpu_options(card),
           [this, &interrupts](const Interrupt& interrupt) { interrupts.raise(*this, interrupt); }) {
+  if (!reset_unmaps_registers()) return;
+  doorbells->make_revocable();
+  mmio->make_revocable();
 }
 
 AddressSpace& Device::address_space() const {
@@ -76,6 +84,10 @@ Device& Process::device(std::uint32_t gpu_id) {
 
 void suffer_reset(Process& process, Device& device) {
   device.gpu.reset();
+  if (reset_unmaps_registers()) {
+    device.doorbells->revoke();
+    device.mmio->revoke();
+  }
   ++device.resets;
   device.stopped = true;
   process.events.gpu_reset(device.card.gpu_id());

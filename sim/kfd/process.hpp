@@ -21,6 +21,7 @@
 #include "interrupts.hpp"
 #include "machine/card.hpp"
 #include "memory.hpp"
+#include "power.hpp"
 #include "queues.hpp"
 
 namespace sim::kfd {
@@ -49,8 +50,9 @@ struct Device {
 
   // Other processes ask for these, and must not wait for the mutex.
   std::atomic<std::uint32_t> sdma_slots = 0;  ///< One bit for each that its queues hold.
-  std::atomic<std::uint32_t> stable_power_state = 0;
+  PowerState stable_power_state;
   std::atomic<std::uint64_t> evicted_microseconds = 0;
+  std::atomic<std::int32_t> gfxoff_holds = 0;  ///< As far as this process has heard.
 };
 
 struct Debugger {
@@ -79,6 +81,7 @@ struct Process {
 
   abi::RuntimeInfo runtime;
   std::optional<Debugger> debugger;
+  std::atomic<bool> is_debugged = false;  ///< With traps turned on. Other processes ask for this.
   int runtime_acknowledgements = 0;
 
   Userptrs userptrs;

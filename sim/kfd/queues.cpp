@@ -75,6 +75,8 @@ void find_buffers(Queue& queue, const abi::CreateQueue& arguments) {
     }
     require(arguments.control_stack_bytes == card.control_stack_bytes(), EINVAL);
     require(arguments.save_area_bytes >= card.save_area_bytes(), EINVAL);
+    require(arguments.save_area_bytes == card.save_area_bytes() || !options().exact_save_area,
+            EINVAL);
     const std::uint64_t total = std::uint64_t{arguments.save_area_bytes} + card.debug_area_bytes();
     queue.other_buffers.push_back(exact_range(device, arguments.save_area, whole_pages(total)));
   }
@@ -136,6 +138,10 @@ QueueConfig hardware_config(const Queue& queue) {
   QueueConfig config = queue.config;
   config.active = queue.is_active();
   if (queue.has_debug_mask) config.cu_mask.fill(first_array_only);
+  // The kernel checks the save area even then, but does not tell the hardware of it.
+  if (!options().context_save) {
+    config.save_area = config.save_area_bytes = config.control_stack_bytes = 0;
+  }
   return config;
 }
 
@@ -255,10 +261,12 @@ void set_cu_mask(Process& process, kfd_ioctl_set_cu_mask_args& arguments) {
 void get_wave_state(Process& process, kfd_ioctl_get_queue_wave_state_args& arguments) {
   const Queue& queue = find_queue(process, arguments.queue_id, EFAULT);
   const QueueSnapshot state = *queue.device.gpu.queue(queue.hardware_id);
-  require(queue.is_compute() && !state.running, EINVAL);
+  require(queue.is_compute() && !state.running && options().context_save, EINVAL);
   arguments.ctl_stack_used_size = state.saved.control_stack_bytes;
   arguments.save_area_used_size = state.saved.wave_state_bytes;
-  write_user(arguments.ctl_stack_address, state.saved);
+  if (options().kfd_minor >= abi::since_wave_state_header) {
+    write_user(arguments.ctl_stack_address, state.saved);
+  }
 }
 
 void allocate_gws(Process& process, kfd_ioctl_alloc_queue_gws_args& arguments) {

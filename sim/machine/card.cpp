@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "options.hpp"
 
 namespace sim {
@@ -21,7 +23,9 @@ std::uint64_t Card::vram_bytes() const {
   return (options().vram_mib != 0 ? options().vram_mib : profile.vram_mib) << 20;
 }
 
-bool Card::large_bar() const { return !options().small_bar; }
+bool Card::prefers_gtt() const { return profile.integrated && options().shared_memory; }
+
+bool Card::large_bar() const { return prefers_gtt() || !options().small_bar; }
 
 bool Card::pcie_atomics() const { return options().pcie_atomics; }
 
@@ -34,6 +38,8 @@ std::uint32_t Card::sdma_firmware() const {
   return profile.generation == Generation::gfx12 ? 36502 : 21;
 }
 
+bool Card::has_old_firmware() const { return std::cmp_equal(index, options().old_firmware); }
+
 std::uint32_t Card::capability() const {
   constexpr std::uint32_t four_watch_points = 0x280;
   constexpr std::uint32_t doorbell_type_2 = 0x2000;
@@ -43,7 +49,8 @@ std::uint32_t Card::capability() const {
 
   std::uint32_t bits = four_watch_points | doorbell_type_2;
   if (!has_debug_interface()) return bits;
-  bits |= debug_traps | debug_firmware;
+  bits |= debug_traps;
+  if (!has_old_firmware()) bits |= debug_firmware;
   if (profile.generation == Generation::gfx12) bits |= precise_alu_traps;
   return bits;
 }
@@ -63,8 +70,10 @@ std::uint32_t Card::control_stack_bytes() const {
 std::uint32_t Card::save_area_bytes() const {
   constexpr std::uint32_t sgpr_bytes = 0x4000;
   constexpr std::uint32_t hardware_register_bytes = 0x1000;
+  const bool is_undersized = options().exact_save_area && profile.name == "gfx1151";
+  const std::uint32_t vgpr_bytes = is_undersized ? 0x40000 : profile.vgpr_bytes_per_cu;
   const std::uint32_t per_cu =
-      profile.vgpr_bytes_per_cu + sgpr_bytes + Profile::lds_bytes + hardware_register_bytes;
+      vgpr_bytes + sgpr_bytes + Profile::lds_bytes + hardware_register_bytes;
   return control_stack_bytes() + whole_pages(profile.cus * per_cu);
 }
 
@@ -87,5 +96,7 @@ const std::vector<Card>& cards() {
 std::uint64_t system_memory_bytes() {
   return static_cast<std::uint64_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE));
 }
+
+std::uint64_t gtt_limit() { return system_memory_bytes() / 2; }
 
 }  // namespace sim

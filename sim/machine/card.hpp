@@ -27,6 +27,8 @@ struct Card {
   std::string pci_address() const;
 
   std::uint64_t vram_bytes() const;
+  /// Whether KFD serves its VRAM allocations from GTT: Linux's apu_prefer_gtt.
+  bool prefers_gtt() const;
   /// Whether the CPU and other GPUs can reach all of VRAM.
   bool large_bar() const;
   std::uint64_t visible_vram_bytes() const { return large_bar() ? vram_bytes() : 256 << 20; }
@@ -35,6 +37,7 @@ struct Card {
   std::uint32_t compute_pipes() const { return profile.generation == Generation::gfx12 ? 2 : 4; }
   std::uint32_t mec_firmware() const;
   std::uint32_t sdma_firmware() const;
+  bool has_old_firmware() const;
   std::uint32_t capability() const;
   std::uint32_t debug_properties() const;
 
@@ -47,5 +50,7 @@ struct Card {
 const std::vector<Card>& cards();
 
 std::uint64_t system_memory_bytes();
+/// How much of it all GPUs together may hold.
+std::uint64_t gtt_limit();
 
 }  // namespace sim

@@ -2,6 +2,7 @@
 // process that inherits the simulator reads it from there.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -18,8 +19,11 @@ inline constexpr const char* seed_variable = "BAREWAVE_SIM_SEED";
 inline constexpr int broken_rule_status = 86;
 
 inline constexpr std::size_t max_gpus = 8;
-inline constexpr std::uint32_t oldest_kfd_minor = 11;  ///< Linux 6.1
-inline constexpr std::uint32_t newest_kfd_minor = 17;  ///< Linux 6.12
+inline constexpr std::uint32_t oldest_kfd_minor = 11;   ///< Linux 6.1
+inline constexpr std::uint32_t default_kfd_minor = 17;  ///< Linux 6.12
+inline constexpr std::uint32_t newest_kfd_minor = 23;   ///< Linux 7.2
+
+inline constexpr int no_gpu = -1;
 
 /// What keeps a program from the GPUs.
 enum class Obstacle {
@@ -30,6 +34,11 @@ enum class Obstacle {
   no_permission,  ///< The user is not in the group that owns the devices.
 };
 
+/// What an administrator has written to power_dpm_force_performance_level.
+enum class ForcedLevel { automatic, low, high, manual };
+inline constexpr std::array<std::string_view, 4> forced_level_names{"auto", "low", "high",
+                                                                    "manual"};
+
 struct Options {
   std::vector<const Profile*> gpus;
   bool strict = true;
@@ -38,7 +47,16 @@ struct Options {
   bool pcie_atomics = true;
   /// Linux before 6.14 lets a gfx12 GPU's L2 cache all system memory, whatever its flags.
   bool ignores_uncached = false;
-  std::uint32_t kfd_minor = newest_kfd_minor;
+  bool context_save = true;  ///< amdgpu.cwsr_enable
+  /// Early releases of Linux 6.12 to 6.17 take only a save area of their own size, do not publish
+  /// that size, and make it too small for gfx1151.
+  bool exact_save_area = false;
+  /// An APU's VRAM allocations come from system memory, and not from its carve-out.
+  bool shared_memory = false;
+  int old_firmware = no_gpu;        ///< The GPU whose firmware cannot report exceptions.
+  int denied_render_node = no_gpu;  ///< The GPU whose render node the user may not open.
+  ForcedLevel forced_level = ForcedLevel::automatic;
+  std::uint32_t kfd_minor = default_kfd_minor;
   std::uint64_t vram_mib = 0;  ///< 0 leaves each GPU its own size.
   Obstacle obstacle = Obstacle::none;
   bool root = true;      ///< Whether debugfs may be read.

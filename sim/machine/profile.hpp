@@ -57,10 +57,13 @@ struct Profile {
   constexpr bool has_cwsr_workaround() const {
     return gc.major == 11 && gc.minor == 0 && gc.revision <= 3;
   }
+
+  /// From gfx11 on, the MES firmware schedules queues, and any number of processes can be debugged.
+  constexpr bool has_mes() const { return gc.major >= 11; }
 };
 
 // clang-format off
-inline constexpr std::array<Profile, 9> profiles{{
+inline constexpr std::array<Profile, 11> profiles{{
 //  name       version generation           GC          device  rev   SE SA CU/SA CUs VGPRs    L2  SDMA VRAM   bus  MHz   iGPU   die
   {"gfx1100", 110000, Generation::gfx11,   {11, 0, 0}, 0x744c, 0xc8, 6, 2, 8,    96, 0x60000, 24, 2,   24560, 384, 2482, false, 0x01},
   {"gfx1101", 110001, Generation::gfx11,   {11, 0, 3}, 0x747e, 0xc8, 3, 2, 10,   60, 0x60000, 16, 2,   16368, 256, 2254, false, 0x20},
@@ -68,6 +71,8 @@ inline constexpr std::array<Profile, 9> profiles{{
   {"gfx1103", 110003, Generation::gfx11,   {11, 0, 1}, 0x15bf, 0xc1, 1, 2, 6,    12, 0x40000, 4,  1,   4096,  128, 2700, true,  0x01},
   {"gfx1150", 110500, Generation::gfx11_5, {11, 5, 0}, 0x150e, 0xc1, 1, 2, 8,    16, 0x40000, 4,  1,   4096,  128, 2900, true,  0x01},
   {"gfx1151", 110501, Generation::gfx11_5, {11, 5, 1}, 0x1586, 0xc1, 2, 2, 10,   40, 0x60000, 8,  1,   16384, 256, 2900, true,  0xc1},
+  {"gfx1152", 110502, Generation::gfx11_5, {11, 5, 2}, 0x1114, 0xc2, 1, 2, 4,    8,  0x40000, 4,  1,   512,   128, 3000, true,  0x40},
+  {"gfx1153", 110503, Generation::gfx11_5, {11, 5, 3}, 0x1902, 0xc0, 1, 1, 4,    4,  0x40000, 2,  1,   512,   128, 2800, true,  0x50},
   {"gfx1200", 120000, Generation::gfx12,   {12, 0, 0}, 0x7590, 0xc0, 2, 2, 8,    32, 0x60000, 16, 2,   16304, 128, 2700, false, 0x40},
   {"gfx1201", 120001, Generation::gfx12,   {12, 0, 1}, 0x7550, 0xc0, 4, 2, 8,    64, 0x60000, 32, 2,   16304, 256, 2400, false, 0x50},
   {"gfx1036", 100306, Generation::gfx10,   {10, 3, 6}, 0x164e, 0xc1, 1, 1, 2,    2,  0x40000, 2,  1,   512,   128, 2200, true,  0x01},

@@ -4,12 +4,13 @@
 #include <sys/sysmacros.h>
 
 #include <algorithm>
-#include <array>
+#include <utility>
 
 #include "kfd/controls.hpp"
 #include "kfd/debugfs.hpp"
 #include "kfd/kfd_node.hpp"
 #include "kfd/peers.hpp"
+#include "kfd/power.hpp"
 #include "kfd/render_node.hpp"
 #include "topology.hpp"
 #include "tree.hpp"
@@ -26,10 +27,11 @@ std::string line(const T& value) {
 
 std::string pci_path(const Card& card) { return "/sys/devices/pci0000:a0/" + card.pci_address(); }
 
-void add_device_file(Node& root, const std::string& path, Node::Opener opener, dev_t number) {
+void add_device_file(Node& root, const std::string& path, Node::Opener opener, dev_t number,
+                     bool is_denied = false) {
   if (options().obstacle == Obstacle::no_devices) return;
   root.served_file(path, std::move(opener), number).permitted =
-      options().obstacle != Obstacle::no_permission;
+      !is_denied && options().obstacle != Obstacle::no_permission;
 }
 
 void add_pci_device(Node& root, const Card& card) {
@@ -94,11 +96,10 @@ void add_amdgpu(Node& root, const Card& card) {
   root.link("/sys/bus/pci/drivers/amdgpu/" + card.pci_address(), pci_path(card));
   device.file("mem_info_vram_total", line(card.vram_bytes()));
   device.file("mem_info_vis_vram_total", line(card.visible_vram_bytes()));
-  device.live_file("power_dpm_force_performance_level", [&card] {
-    constexpr std::array levels{"auto", "profile_standard", "profile_min_sclk", "profile_min_mclk",
-                                "profile_peak"};
-    return line(levels.at(kfd::stable_power_state(card)));
-  });
+  device
+      .served_file("power_dpm_force_performance_level",
+                   [&card] { return kfd::open_performance_level(card); })
+      .text = [&card] { return kfd::performance_level_text(card); };
   device.live_file("gpu_busy_percent", [&card] {
     const auto waves = kfd::peers::waves();
     return line(std::ranges::count(waves, card.index, &kfd::peers::WaveView::card) != 0 ? 100 : 0);
@@ -110,11 +111,13 @@ void add_amdgpu(Node& root, const Card& card) {
   add_drm_minor(root, card, render_name, card.render_minor());
   add_device_file(
       root, "/dev/dri/" + render_name, [&card] { return std::make_shared<kfd::RenderNode>(card); },
-      makedev(kfd::drm_major, card.render_minor()));
+      makedev(kfd::drm_major, card.render_minor()),
+      std::cmp_equal(card.index, options().denied_render_node));
 
   const std::string debug_path = "/sys/kernel/debug/dri/" + card.pci_address();
   Node& debug = root.directory(debug_path);
   debug.file("name", fmt::format("amdgpu dev={0} unique={0}\n", card.pci_address()));
+  debug.served_file("amdgpu_gfxoff", [&card] { return kfd::open_gfxoff(card); });
   debug.served_file("amdgpu_regs", [&card] { return kfd::open_registers(card); });
   debug.served_file("amdgpu_wave", [&card] { return kfd::open_waves(card); });
   for (const std::uint32_t minor : {card.index, card.render_minor()}) {
@@ -167,7 +170,7 @@ Node build_tree() {
   if (obstacle == Obstacle::no_module) return root;
 
   root.file("/sys/module/amdgpu/initstate", "live\n");
-  root.file("/sys/module/amdgpu/parameters/cwsr_enable", "1\n");
+  root.file("/sys/module/amdgpu/parameters/cwsr_enable", options().context_save ? "1\n" : "0\n");
   root.file("/sys/module/amdgpu/parameters/sched_policy", "0\n");
   for (const Card& card : cards()) add_amdgpu(root, card);
   if (obstacle != Obstacle::no_kfd) add_kfd(root);

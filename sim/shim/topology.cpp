@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <vector>
 
+#include "kfd/abi.hpp"
 #include "machine/card.hpp"
 #include "machine/options.hpp"
 
@@ -89,36 +90,40 @@ std::vector<Property> list_sizes(Node& node) {
 
 std::vector<Property> gpu_properties(const Card& card) {
   const Profile& profile = card.profile;
-  std::vector<Property> properties{
-      {"cpu_core_id_base", 0},
-      {"simd_id_base", first_simd_id(card)},
-      {"max_waves_per_simd", Profile::waves_per_simd},
-      {"lds_size_in_kb", Profile::lds_bytes / 1024},
-      {"gds_size_in_kb", 0},
-      {"num_gws", 0},
-      {"wave_front_size", 32},
-      {"array_count", profile.arrays()},
-      {"simd_arrays_per_engine", profile.arrays_per_engine},
-      {"cu_per_simd_array", profile.cus_per_array},
-      {"simd_per_cu", Profile::simds_per_cu},
-      {"max_slots_scratch_cu", Profile::scratch_slots_per_cu},
-      {"gfx_target_version", profile.target_version},
-      {"vendor_id", Card::vendor_id},
-      {"device_id", profile.device_id},
-      {"location_id", card.location_id()},
-      {"domain", 0},
-      {"drm_render_minor", card.render_minor()},
-      {"hive_id", 0},
-      {"num_sdma_engines", profile.sdma_engines},
-      {"num_sdma_xgmi_engines", 0},
-      {"num_sdma_queues_per_engine", Card::sdma_queues_per_engine},
-      {"num_cp_queues", card.compute_pipes() * 2},
-      {"max_engine_clk_fcompute", profile.engine_mhz},
-      {"local_mem_size", 0},
-      {"fw_version", card.mec_firmware()},
-      {"capability", card.capability()},
-      {"sdma_fw_version", card.sdma_firmware()},
-      {"unique_id", profile.integrated ? 0 : 0x51b0'0000'0000'0001U + card.index}};
+  std::vector<Property> properties{{"cpu_core_id_base", 0},
+                                   {"simd_id_base", first_simd_id(card)},
+                                   {"max_waves_per_simd", Profile::waves_per_simd},
+                                   {"lds_size_in_kb", Profile::lds_bytes / 1024},
+                                   {"gds_size_in_kb", 0},
+                                   {"num_gws", 0},
+                                   {"wave_front_size", 32},
+                                   {"array_count", profile.arrays()},
+                                   {"simd_arrays_per_engine", profile.arrays_per_engine},
+                                   {"cu_per_simd_array", profile.cus_per_array},
+                                   {"simd_per_cu", Profile::simds_per_cu},
+                                   {"max_slots_scratch_cu", Profile::scratch_slots_per_cu},
+                                   {"gfx_target_version", profile.target_version},
+                                   {"vendor_id", Card::vendor_id},
+                                   {"device_id", profile.device_id},
+                                   {"location_id", card.location_id()},
+                                   {"domain", 0},
+                                   {"drm_render_minor", card.render_minor()},
+                                   {"hive_id", 0},
+                                   {"num_sdma_engines", profile.sdma_engines},
+                                   {"num_sdma_xgmi_engines", 0},
+                                   {"num_sdma_queues_per_engine", Card::sdma_queues_per_engine},
+                                   {"num_cp_queues", card.compute_pipes() * 2}};
+  if (options().kfd_minor >= kfd::abi::since_published_save_area && !options().exact_save_area) {
+    properties.insert(properties.end(), {{"cwsr_size", card.save_area_bytes()},
+                                         {"ctl_stack_size", card.control_stack_bytes()}});
+  }
+  properties.insert(properties.end(),
+                    {{"max_engine_clk_fcompute", profile.engine_mhz},
+                     {"local_mem_size", 0},
+                     {"fw_version", card.mec_firmware()},
+                     {"capability", card.capability()},
+                     {"sdma_fw_version", card.sdma_firmware()},
+                     {"unique_id", profile.integrated ? 0 : 0x51b0'0000'0000'0001U + card.index}});
   if (options().kfd_minor > oldest_kfd_minor) {
     properties.insert(properties.end(), {{"debug_prop", card.debug_properties()}, {"num_xcc", 1}});
   }
@@ -128,8 +133,8 @@ std::vector<Property> gpu_properties(const Card& card) {
 void describe_gpu(Node& node, const Card& card) {
   const Profile& profile = card.profile;
   const Heap heap = card.large_bar() ? Heap::public_vram : Heap::private_vram;
-  add_entry(node, "mem_banks",
-            bank(heap, card.vram_bytes(), profile.memory_bus_bits, Card::memory_mhz));
+  const std::uint64_t bytes = card.prefers_gtt() ? gtt_limit() : card.vram_bytes();
+  add_entry(node, "mem_banks", bank(heap, bytes, profile.memory_bus_bits, Card::memory_mhz));
   add_entry(node, "caches", data_cache(first_simd_id(card), 1, 32));
   add_entry(node, "caches", data_cache(first_simd_id(card), 2, profile.l2_blocks * 256));
   add_entry(node, "io_links", link(card.node(), 0, card.pcie_atomics()));

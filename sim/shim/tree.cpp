@@ -130,7 +130,7 @@ int open_path(std::string_view path, int flags) {
   require(node.type == S_IFDIR || (flags & O_DIRECTORY) == 0, ENOTDIR);
   require(node.type != S_IFDIR || !writes, EISDIR);
   require(node.permitted && (node.open || !writes), EACCES);
-  if (node.text) return kfd::open_text(node.text(), flags);
+  if (node.text && !writes) return kfd::open_text(node.text(), flags);
 
   auto file = node.open ? node.open() : std::make_shared<kfd::File>();
   file->path = found.path;

@@ -24,7 +24,8 @@ struct Node {
   void file(std::string_view path, std::string contents);
   /// A file whose contents are made each time it is opened.
   void live_file(std::string_view path, Text contents);
-  /// A file with behaviour of its own. With a device number, it is a character device.
+  /// A file with behaviour of its own. With a device number, it is a character device. If it
+  /// is a live file too, the behaviour is for writers.
   Node& served_file(std::string_view path, Opener opener, dev_t number = 0);
   /// A symbolic link to an absolute path in the tree.
   void link(std::string_view path, std::string to);

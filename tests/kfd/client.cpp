@@ -20,13 +20,6 @@ void* as_pointer(std::uint64_t address) { return reinterpret_cast<void*>(address
 
 }  // namespace
 
-void use_machine(const std::vector<std::string>& gpus, sim::Options options) {
-  for (const std::string& name : gpus) options.gpus.push_back(sim::find_profile(name));
-  options.id = static_cast<std::uint64_t>(getpid());
-  options.seed = sim::options().seed;
-  setenv(sim::machine_variable, to_text(options).c_str(), 1);
-}
-
 void expect_broken_rule(const std::string& rule, const std::function<void()>& body) {
   const int report = memfd_create("report", 0);
   const int status = in_child([&] {

@@ -15,15 +15,13 @@
 #include "kfd/abi.hpp"
 #include "machine/options.hpp"
 #include "support/simulated_process.hpp"
+#include "support/use_machine.hpp"
 
 namespace kfd_test {
 
 namespace abi = sim::kfd::abi;
 
 using namespace support;
-
-/// Chooses this process's machine, which must come before its first use. The default is a gfx1100.
-void use_machine(const std::vector<std::string>& gpus, sim::Options options = {});
 
 /// Expects `body` to end its process with a report of this rule.
 void expect_broken_rule(const std::string& rule, const std::function<void()>& body);

@@ -46,6 +46,14 @@ TEST(Command, ChildrenInheritTheMachine) {
   EXPECT_TRUE(outcome.says("flags 13\n"));
 }
 
+TEST(Command, ShowsTheKernelsSettings) {
+  const std::string show =
+      " -- cat /sys/module/amdgpu/parameters/cwsr_enable "
+      "/sys/class/drm/card0/device/power_dpm_force_performance_level";
+  EXPECT_EQ(sim(show).output, "1\nauto\n");
+  EXPECT_EQ(sim("--no-cwsr --power-level high" + show).output, "0\nhigh\n");
+}
+
 TEST(Command, TheSeedOptionOverridesTheEnvironment) {
   const std::string start = "BAREWAVE_SIM_SEED=4242 \"$BAREWAVE\" sim ";
   EXPECT_TRUE(shell(start + "-- printenv BAREWAVE_SIM_MACHINE").says(" 4242 "));
@@ -57,6 +65,8 @@ TEST(Command, NamesWhatIsWrong) {
   EXPECT_TRUE(sim("--gpu gfx900 -- true").says("\"gfx900\"; the GPUs are: gfx1100"));
   EXPECT_TRUE(sim("--kfd 1.2 -- true").says("from 1.11 to 1.17"));
   EXPECT_TRUE(sim("--obstacle wall -- true").says("no-module"));
+  EXPECT_TRUE(sim("--old-firmware 1 -- true").says("from 0 to 0"));
+  EXPECT_TRUE(sim("--power-level loud -- true").says("low, high or manual"));
   EXPECT_EQ(sim("").status, 2);
   const Outcome missing = sim("-- ./no-such-program");
   EXPECT_EQ(missing.status, 127);

@@ -65,7 +65,8 @@ PROCESS_TEST(Memory, TheAddressSpaceIsAcquiredOnce) {
   };
   EXPECT_EQ(acquire(gpu.render), 0);
   EXPECT_EQ(acquire(open("/dev/dri/renderD128", O_RDWR)), EBUSY);
-  EXPECT_EQ(acquire(STDIN_FILENO), EINVAL);
+  EXPECT_EQ(acquire(gpu.kfd), EBUSY);
+  EXPECT_EQ(acquire(-1), EINVAL);
 }
 
 PROCESS_TEST(Memory, MappedMemoryCannotBeFreed) {

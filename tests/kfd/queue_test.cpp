@@ -87,6 +87,56 @@ TEST(Queue, ContextSaveSizesAreThoseOfRealCards) {
   }
 }
 
+int error_with_save_area(const Gpu& gpu, std::uint32_t bytes) {
+  constexpr std::uint32_t debug_bytes_of_40_cus = 0xA000;
+  return error_after(gpu, [&](CreateQueue& queue) {
+    queue.save_area_bytes = bytes;
+    queue.save_area = gpu.allocate(bytes + debug_bytes_of_40_cus).address;
+  });
+}
+
+PROCESS_TEST(Queue, ACurrentKernelPublishesItsSaveAreaAndTakesALargerOne) {
+  use_machine({"gfx1151"});
+  const Gpu gpu;
+  EXPECT_EQ(number_after(gpu.properties, "cwsr_size"), 0x124C000);
+  EXPECT_EQ(number_after(gpu.properties, "ctl_stack_size"), 0x4000);
+  EXPECT_EQ(error_with_save_area(gpu, 0x124D000), 0);
+}
+
+PROCESS_TEST(Queue, AnEarlierKernelTakesOnlyItsOwnTooSmallSaveArea) {
+  use_machine({"gfx1151"}, {.exact_save_area = true});
+  const Gpu gpu;
+  EXPECT_EQ(gpu.properties.find("cwsr_size"), std::string::npos);
+  EXPECT_EQ(error_with_save_area(gpu, 0x124C000), EINVAL);
+  EXPECT_EQ(error_with_save_area(gpu, 0xD4C000), 0);
+}
+
+PROCESS_TEST(Queue, WithoutContextSaveTheAreaIsCheckedButNeverRead) {
+  use_machine({"gfx1100"}, {.context_save = false});
+  const Gpu gpu;
+  EXPECT_EQ(error_after(gpu, [](CreateQueue& q) { q.control_stack_bytes = 0; }), EINVAL);
+  const Queue queue(gpu, QueueType::pm4);
+  ASSERT_EQ(queue.set_percentage(0), 0);
+  const kfd_ioctl_get_queue_wave_state_args state{.ctl_stack_address = queue.arguments.save_area,
+                                                  .queue_id = queue.arguments.queue_id};
+  EXPECT_EQ(
+      call(gpu.kfd, AMDKFD_IOC_GET_QUEUE_WAVE_STATE, kfd_ioctl_get_queue_wave_state_args(state)),
+      EINVAL);
+}
+
+PROCESS_TEST(Queue, WithoutContextSaveDestroyingALiveWaveResetsTheGpu) {
+  use_machine({"gfx1100"}, {.context_save = false});
+  Gpu gpu;
+  Event reset = gpu.create_event(KFD_IOC_EVENT_HW_EXCEPTION);
+  Queue queue(gpu, QueueType::pm4);
+  constexpr std::uint32_t halt = 0xBF820001;
+  run_wave(gpu, queue, {halt}, true);
+  ASSERT_TRUE(eventually(
+      [] { return read_file("/sys/class/drm/card0/device/gpu_busy_percent") == "100\n"; }));
+  EXPECT_EQ(gpu.destroy(queue.arguments), ETIMEDOUT);
+  EXPECT_TRUE(gpu.wait(reset));
+}
+
 PROCESS_TEST(Queue, ItsBuffersCannotBeUnmappedUntilItIsDestroyed) {
   const Gpu gpu;
   const Memory ring = gpu.allocate(page);

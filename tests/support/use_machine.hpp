@@ -1,0 +1,22 @@
+// For tests that choose their own simulated machine. They compile sim/machine/options.cpp.
+#pragma once
+
+#include <unistd.h>
+
+#include <cstdlib>
+#include <string>
+#include <vector>
+
+#include "machine/options.hpp"
+
+namespace support {
+
+/// Chooses this process's machine, which must come before its first use. The default is a gfx1100.
+inline void use_machine(const std::vector<std::string>& gpus, sim::Options options = {}) {
+  for (const std::string& name : gpus) options.gpus.push_back(sim::find_profile(name));
+  options.id = static_cast<std::uint64_t>(getpid());
+  options.seed = sim::options().seed;
+  setenv(sim::machine_variable, to_text(options).c_str(), 1);
+}
+
+}  // namespace support
