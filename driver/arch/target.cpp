@@ -30,7 +30,9 @@ constexpr std::array table{
     Target{"gfx1102", 110002, 0x47, gfx11, 0x40000, PrivErratum::always},
     Target{"gfx1103", 110003, 0x44, gfx11, 0x40000, PrivErratum::with_two_arrays_per_engine},
     Target{"gfx1150", 110500, 0x43, gfx11, 0x40000, PrivErratum::none},
-    Target{"gfx1151", 110501, 0x4a, gfx11, 0x60000, PrivErratum::none},
+    Target{"gfx1151", 110501, 0x4a, gfx11, 0x60000, PrivErratum::none, true},
+    Target{"gfx1152", 110502, 0x55, gfx11, 0x40000, PrivErratum::none},
+    Target{"gfx1153", 110503, 0x58, gfx11, 0x40000, PrivErratum::none},
     Target{"gfx1200", 120000, 0x48, gfx12, 0x60000, PrivErratum::none},
     Target{"gfx1201", 120001, 0x4e, gfx12, 0x60000, PrivErratum::none},
 };

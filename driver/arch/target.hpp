@@ -33,7 +33,13 @@ struct Target {
   const Generation& generation;
   std::uint32_t vgpr_bytes_per_cu;
   PrivErratum priv_erratum;
+  /// Whether the kernels that do not publish their save area's size took this chip for a smaller
+  /// one.
+  bool linux_undersized_save_area = false;
 };
+
+/// The oldest Linux that errors recommend: it has what every target needs.
+inline constexpr std::string_view sufficient_linux = "Linux 6.18.4";
 
 inline constexpr std::uint32_t max_workgroup_items = 1024;
 inline constexpr std::uint32_t max_lds_bytes = 64 * 1024;

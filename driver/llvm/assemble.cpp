@@ -1,3 +1,4 @@
+#include <llvm/BinaryFormat/ELF.h>
 #include <llvm/MC/MCAsmBackend.h>
 #include <llvm/MC/MCCodeEmitter.h>
 #include <llvm/MC/MCObjectFileInfo.h>
@@ -159,6 +160,10 @@ std::vector<std::byte> assemble(std::string_view source, std::string_view target
   parser->Run(/*NoInitialTextSection=*/true);
   diagnostics.throw_if_any();
 
+  if (mc::needs_stand_in(target)) {
+    constexpr char gfx1153_elf_machine = 0x58;
+    object[offsetof(llvm::ELF::Elf64_Ehdr, e_flags)] = gfx1153_elf_machine;
+  }
   const auto bytes = std::as_bytes(std::span(object.data(), object.size()));
   return {bytes.begin(), bytes.end()};
 }

@@ -34,6 +34,7 @@ const llvm::Target& find_target(const llvm::Triple& triple) {
 
 /// LLVM would print a warning about an unknown name, and go on.
 std::string_view checked(std::string_view processor) {
+  if (needs_stand_in(processor)) return "gfx1152";
   const unsigned major = llvm::AMDGPU::getIsaVersion(processor).Major;
   if (major != 11 && major != 12) {
     fail("'{}' is not a gfx11 or gfx12 target, such as gfx1100", processor);
@@ -47,6 +48,10 @@ const char* features(std::uint32_t wave_size) {
 }
 
 }  // namespace
+
+bool needs_stand_in(std::string_view processor) {
+  return processor == "gfx1153" && llvm::AMDGPU::getIsaVersion(processor).Major == 0;
+}
 
 Machine::Machine(std::string_view processor, std::uint32_t wave_size)
     : target(find_target(triple)),

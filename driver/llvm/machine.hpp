@@ -16,6 +16,9 @@
 
 namespace barewave::mc {
 
+/// LLVM 19 does not know gfx1153, whose instructions are those of gfx1152.
+bool needs_stand_in(std::string_view processor);
+
 struct Machine {
   /// Throws an Error unless `processor` is a gfx11 or gfx12 target.
   Machine(std::string_view processor, std::uint32_t wave_size);

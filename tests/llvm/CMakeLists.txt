@@ -3,4 +3,7 @@ if(TARGET barewave_llvm)
   barewave_add_kernels(llvm_test SOURCES failing.c TARGETS ${BAREWAVE_TEST_TARGETS})
   barewave_add_kernels(llvm_test NAME lineless_kernels SOURCES failing.c
                        TARGETS ${BAREWAVE_TEST_TARGETS} OPTIONS -g0)
+  # LLVM 19 does not know this target.
+  barewave_add_sim_test(llvm_test.gfx1153 "--gpu gfx1153" $<TARGET_FILE:llvm_test>
+                        --gtest_filter=*Assemble.*)
 endif()
