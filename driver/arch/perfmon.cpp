@@ -23,7 +23,6 @@ constexpr BlockRegisters ta        {"TA",   Scope::cu,       2,    4,  5,       
 
 constexpr Hardware gfx10{
     .by_block = {grbm, gfx10_sq, gl2c, ta},
-    .indexes_cus_by_wgp = false,
     .muxsel = {.counter = {5, 0}, .instance = {15, 11}, .array = {10}, .block = {9, 6}},
     .muxsel_rams = {.global = 0xDC89, .engine = 0xDC87},
     .timestamp_muxsels = {0xF0F0, 0xF0F0, 0xF0F0, 0xF0F0},
@@ -34,7 +33,6 @@ constexpr Hardware gfx10{
 
 constexpr Hardware gfx11{
     .by_block = {grbm, sq, gl2c, ta},
-    .indexes_cus_by_wgp = false,
     .muxsel = {.counter = {4, 0}, .instance = {9, 5}, .array = {10}, .block = {15, 11}},
     .muxsel_rams = {.global = 0xDC88, .engine = 0xDC8A},
     .timestamp_muxsels = {0xF840, 0xF841, 0xF842, 0xF843},
@@ -46,7 +44,6 @@ constexpr Hardware gfx11{
 constexpr Hardware gfx12 = [] {
   Hardware changed = gfx11;
   changed.by_block = {grbm, sq, gfx12_gl2c, ta};
-  changed.indexes_cus_by_wgp = true;
   changed.ring_pointer_unit = 1;
   return changed;
 }();

@@ -17,6 +17,10 @@ namespace barewave::arch::perfmon {
 namespace gfx_index {
 inline constexpr std::uint32_t address = 0xC200;
 inline constexpr Field instance{7, 0};
+// The instance of a block that lies in a WGP, as in PAL's BuildGrbmGfxIndex. A further bit picks
+// the far side of the SPI, where these chips have no WGP, even with five in an array.
+inline constexpr Field cu_in_wgp{1, 0};
+inline constexpr Field wgp{4, 2};
 inline constexpr Field array{15, 8};
 inline constexpr Field engine{23, 16};
 inline constexpr std::uint32_t all_arrays = 1U << 29;
@@ -66,8 +70,6 @@ struct MuxselRams {
 
 struct Hardware {
   std::array<BlockRegisters, blocks.size()> by_block;
-  /// Whether GRBM_GFX_INDEX names a CU by its WGP and its half, rather than by its own number.
-  bool indexes_cus_by_wgp;
 
   MuxselFields muxsel;
   MuxselRams muxsel_rams;

@@ -17,10 +17,10 @@ std::uint32_t index_for_reading(const Chip& chip, Block block, const Instance& i
   if (scope == Scope::l2_block)
     return all_engines | all_arrays | gfx_index::instance(instance.index);
 
-  std::uint32_t number = instance.index;
-  if (scope == Scope::wgp) number <<= 2;
-  if (scope == Scope::cu && chip.hardware.indexes_cus_by_wgp) number = number / 2 << 2 | number % 2;
-  return engine(instance.engine) | array(instance.array) | gfx_index::instance(number);
+  const std::uint32_t within_array = scope == Scope::cu
+                                         ? wgp(instance.index / 2) | cu_in_wgp(instance.index % 2)
+                                         : wgp(instance.index);
+  return engine(instance.engine) | array(instance.array) | within_array;
 }
 
 pm4::Dwords<6> copy_counter(std::uint32_t from, std::uint64_t to) {

@@ -42,14 +42,8 @@ std::uint32_t whole_engine(std::size_t engine) {
   return gfx_index::engine(engine) | gfx_index::all_arrays | gfx_index::all_instances;
 }
 
-/// An array's first four WGPs lie on one side of the SPI, and any others on the other.
 std::uint32_t one_wgp(const Instance& wgp) {
-  constexpr Field number{4, 2};
-  constexpr Field side{5};
-  constexpr std::uint32_t first_side = 4;
-  const bool is_beyond = wgp.index >= first_side;
-  return gfx_index::engine(wgp.engine) | gfx_index::array(wgp.array) | side(is_beyond) |
-         number(is_beyond ? wgp.index - first_side : wgp.index);
+  return gfx_index::engine(wgp.engine) | gfx_index::array(wgp.array) | gfx_index::wgp(wgp.index);
 }
 
 void set_ring(pm4::Stream& stream, const SpmRing& ring) {

@@ -106,10 +106,10 @@ TEST(SpmStreams, ProgramTheRingMuxselsAndSelects) {
   EXPECT_EQ(values_of(writes, 0xC200).back(), 0xE000'0000);
 }
 
-TEST(SpmStreams, ReachAFifthWgpOnTheOtherSideOfTheSpi) {
+TEST(SpmStreams, ReachAFifthWgpOnTheSameSideOfTheSpi) {
   const auto indices = values_of(writes_of(start_spm(lopsided(gfx11), mixed, some_ring)), 0xC200);
-  EXPECT_THAT(indices, testing::IsSupersetOf({0x00C, 0x020, 0x120, 0x1'0000}));
-  EXPECT_THAT(indices, testing::Not(Contains(0x010)));
+  EXPECT_THAT(indices, testing::IsSupersetOf({0x00C, 0x010, 0x110, 0x1'0000}));
+  EXPECT_THAT(indices, testing::Not(Contains(0x020)));
 }
 
 TEST(SpmStreams, StopAndThenReset) {
