@@ -11,6 +11,13 @@
 
 namespace barewave::inspect {
 
+void fail_in_debugfs(std::string_view action, const std::string& path, int error) {
+  std::string_view remedy = "Is debugfs mounted at /sys/kernel/debug?";
+  if (error == EACCES) remedy = "Run this as root.";
+  if (error == EPERM) remedy = "Run this as root, on a kernel that is not locked down.";
+  fail("cannot {} {}: {}. {}", action, path, std::strerror(error), remedy);
+}
+
 KernelFile::KernelFile(std::string path)
     : path_(std::move(path)),
       descriptor_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)),
@@ -21,11 +28,7 @@ KernelFile::~KernelFile() {
 }
 
 void KernelFile::require_open() const {
-  if (is_open()) return;
-  std::string_view remedy = "Is debugfs mounted at /sys/kernel/debug?";
-  if (open_error_ == EACCES) remedy = "Run this as root.";
-  if (open_error_ == EPERM) remedy = "Run this as root, on a kernel that is not locked down.";
-  fail("cannot open {}: {}. {}", path_, std::strerror(open_error_), remedy);
+  if (!is_open()) fail_in_debugfs("open", path_, open_error_);
 }
 
 std::string KernelFile::text() const {

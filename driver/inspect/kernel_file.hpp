@@ -4,8 +4,12 @@
 #include <optional>
 #include <span>
 #include <string>
+#include <string_view>
 
 namespace barewave::inspect {
+
+/// Throws an Error that says what could not be done to a file in debugfs, and the remedy.
+[[noreturn]] void fail_in_debugfs(std::string_view action, const std::string& path, int error);
 
 /// A sysfs or debugfs file, opened read-only: root could write GPU registers through some of them.
 class KernelFile {

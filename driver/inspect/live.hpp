@@ -1,5 +1,5 @@
-// Every process's queues and waves, from sysfs and debugfs. Nothing here writes to a file, and
-// nothing pauses the GPU, so a view can be torn.
+// Every process's queues and waves, from sysfs and debugfs. Nothing here pauses the GPU, so a view
+// can be torn.
 #pragma once
 
 #include <string>
@@ -31,6 +31,9 @@ struct QueueListing {
   std::vector<ProcessQueues> processes;  ///< Those that have KFD open, by pid.
   std::vector<std::string> notes;        ///< Why the registers are left out.
 };
+
+/// Names a queue's `type` in sysfs: an `enum kfd_queue_type`, which is not the ioctl's numbering.
+std::string_view queue_type(std::uint64_t type);
 
 /// Any user may ask.
 QueueListing read_queues();

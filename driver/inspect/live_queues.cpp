@@ -4,6 +4,7 @@
 #include "fail.hpp"
 #include "inspect/kernel_file.hpp"
 #include "inspect/live.hpp"
+#include "inspect/powered_cores.hpp"
 #include "inspect/register_dump.hpp"
 
 namespace barewave::inspect {
@@ -21,17 +22,6 @@ std::vector<std::uint64_t> numbered_entries(const std::filesystem::path& directo
   }
   std::ranges::sort(numbers);
   return numbers;
-}
-
-/// By `enum kfd_queue_type`, which is not the numbering of the ioctl.
-std::string_view queue_type(std::uint64_t type) {
-  switch (type) {
-    case 0: return "compute";
-    case 1:
-    case 5: return "SDMA";
-    case 4: return "XGMI SDMA";
-    default: return "other";
-  }
 }
 
 ProcessQueues read_process(std::uint64_t pid, const std::vector<DeviceInfo>& gpus) {
@@ -55,15 +45,23 @@ ProcessQueues read_process(std::uint64_t pid, const std::vector<DeviceInfo>& gpu
   return process;
 }
 
+std::string read_register_dumps() {
+  // The kernel reads every GPU's slots, also of those that this process cannot use.
+  const PoweredCores powered(amdgpu_directories());
+  std::string text;
+  for (const auto* path : {"/sys/kernel/debug/kfd/hqds", "/sys/kernel/debug/kfd/mqds"}) {
+    const KernelFile file(path);
+    file.require_open();
+    text += file.text();
+  }
+  return text;
+}
+
 void add_queue_registers(std::vector<ProcessQueues>& processes,
                          const std::vector<DeviceInfo>& gpus) {
   RegisterDumpReader reader;
   LineSplitter splitter([&](const Line& line) { reader.read(line); });
-  for (const auto* path : {"/sys/kernel/debug/kfd/hqds", "/sys/kernel/debug/kfd/mqds"}) {
-    const KernelFile file(path);
-    file.require_open();
-    splitter.feed(file.text());
-  }
+  splitter.feed(read_register_dumps());
   splitter.finish();
 
   auto queues = reader.queues();
@@ -82,6 +80,18 @@ void add_queue_registers(std::vector<ProcessQueues>& processes,
 }
 
 }  // namespace
+
+// XGMI is 4 in Linux 6.12 and 3 in 7.2. The other meanings of those two never show here: one is the
+// kernel's own queue, and the other is replaced when the queue gets its engine.
+std::string_view queue_type(std::uint64_t type) {
+  switch (type) {
+    case 0: return "compute";
+    case 1: return "SDMA";
+    case 3:
+    case 4: return "XGMI SDMA";
+    default: return "other";
+  }
+}
 
 QueueListing read_queues() {
   std::error_code unreachable;

@@ -7,6 +7,7 @@
 #include "inspect/hardware_wave.hpp"
 #include "inspect/kernel_file.hpp"
 #include "inspect/live.hpp"
+#include "inspect/powered_cores.hpp"
 #include "inspect/wgp.hpp"
 
 namespace barewave::inspect {
@@ -31,19 +32,10 @@ std::string_view record_layout(std::uint32_t type) {
 
 /// Newer kernels name the directory after the PCI address, and older ones after the card's minor.
 std::string debugfs_directory(const DeviceInfo& gpu) {
-  constexpr int card_minors = 64;
-  for (int minor = 0; minor < card_minors; ++minor) {
-    auto directory = fmt::format("/sys/kernel/debug/dri/{}", minor);
+  for (const std::string& directory : amdgpu_directories()) {
     if (contains(KernelFile(directory + "/name").text(), gpu.pci_address)) return directory;
   }
   return "/sys/kernel/debug/dri/" + gpu.pci_address;
-}
-
-/// An idle GPU powers its graphics core off, and amdgpu_wave does not power it on before reading.
-/// No supported GPU reports that state, so the load stands in. A suspended GPU may give no load.
-bool is_idle(const DeviceInfo& gpu) {
-  const KernelFile load(fmt::format("/sys/bus/pci/devices/{}/gpu_busy_percent", gpu.pci_address));
-  return decimal(load.text()).value_or(0) == 0;
 }
 
 void read_wgp(const KernelFile& file, const Wgp& wgp, std::vector<HardwareWave>& waves) {
@@ -69,8 +61,18 @@ void read_wgp(const KernelFile& file, const Wgp& wgp, std::vector<HardwareWave>&
   }
 }
 
-Diagnosis no_waves(std::string summary) {
-  Finding finding{.kind = "wave_overview", .summary = std::move(summary)};
+std::vector<HardwareWave> read_wave_slots(const DeviceInfo& gpu) {
+  const std::string directory = debugfs_directory(gpu);
+  const KernelFile file(directory + "/amdgpu_wave");
+  file.require_open();
+  const PoweredCores powered({directory});
+  std::vector<HardwareWave> waves;
+  for (const Wgp& wgp : list_wgps(gpu)) read_wgp(file, wgp, waves);
+  return waves;
+}
+
+Diagnosis no_waves() {
+  Finding finding{.kind = "wave_overview", .summary = "No wave is running."};
   finding.add("waves", 0U);
   return {.findings = {std::move(finding)}};
 }
@@ -78,13 +80,8 @@ Diagnosis no_waves(std::string summary) {
 }  // namespace
 
 Diagnosis read_waves(const DeviceInfo& gpu) {
-  const KernelFile file(debugfs_directory(gpu) + "/amdgpu_wave");
-  file.require_open();
-  if (is_idle(gpu)) return no_waves("No wave is running: the GPU is idle.");
-
-  std::vector<HardwareWave> waves;
-  for (const Wgp& wgp : list_wgps(gpu)) read_wgp(file, wgp, waves);
-  if (waves.empty()) return no_waves("No wave is running.");
+  const std::vector<HardwareWave> waves = read_wave_slots(gpu);
+  if (waves.empty()) return no_waves();
   FamilyChoice family(find_family(gpu.target));
   Diagnosis diagnosis{.findings = explain(waves, family)};
   arrange(diagnosis.findings);

@@ -1,5 +1,6 @@
 #include <gmock/gmock.h>
 
+#include "inspect/live.hpp"
 #include "support/command.hpp"
 
 namespace {
@@ -117,7 +118,13 @@ TEST(LiveCommands, SayWhenNothingRuns) {
   EXPECT_TRUE(barewave_command("queues --sim gfx1100 --json").json().at("processes").empty());
   const auto waves = barewave_command("waves --sim gfx1100");
   EXPECT_EQ(waves.status, 0);
-  EXPECT_THAT(waves.output, AllOf(HasSubstr("simulated"), HasSubstr("the GPU is idle")));
+  EXPECT_THAT(waves.output, AllOf(HasSubstr("simulated"), HasSubstr("No wave is running")));
+}
+
+TEST(LiveCommands, NameAnXgmiQueueInBothOfLinuxsNumberings) {
+  EXPECT_EQ(barewave::inspect::queue_type(1), "SDMA");
+  EXPECT_EQ(barewave::inspect::queue_type(3), "XGMI SDMA") << "Linux 7.2";
+  EXPECT_EQ(barewave::inspect::queue_type(4), "XGMI SDMA") << "Linux 6.1 and 6.12";
 }
 
 TEST(LiveCommands, FailWithoutKfd) {

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <csignal>
 #include <memory>
 #include <optional>
 #include <sstream>
@@ -12,6 +11,7 @@
 
 #include "command.hpp"
 #include "counters/measurement.hpp"
+#include "inspect/held_signals.hpp"
 #include "kernel_launch.hpp"
 #include "report.hpp"
 #include "simulator.hpp"
@@ -95,23 +95,6 @@ std::vector<std::string> counter_names(const Settings& settings, const CounterLi
   return names;
 }
 
-/// Puts off the signals that would end the process while the GPU writes SPM samples.
-class HeldSignals {
- public:
-  HeldSignals() {
-    sigset_t signals{};
-    sigemptyset(&signals);
-    for (const int number : {SIGHUP, SIGINT, SIGQUIT, SIGTERM}) sigaddset(&signals, number);
-    pthread_sigmask(SIG_BLOCK, &signals, &before_);
-  }
-  HeldSignals(const HeldSignals&) = delete;
-  HeldSignals& operator=(const HeldSignals&) = delete;
-  ~HeldSignals() { pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
- private:
-  sigset_t before_{};
-};
-
 Profile measure(const Settings& settings, const Device& gpu, const PreparedLaunch& prepared,
                 const CounterList& list, Trace& trace) {
   std::vector<std::vector<std::byte>> first_contents;
@@ -139,7 +122,8 @@ Profile measure(const Settings& settings, const Device& gpu, const PreparedLaunc
     }
   };
 
-  std::optional<HeldSignals> held;
+  // Nothing would stop the GPU writing SPM samples after the process had gone.
+  std::optional<inspect::HeldSignals> held;
   if (settings.series == "spm") held.emplace();
   return Profiler(gpu).measure(queue, counter_names(settings, list), one_pass,
                                profile_options(settings));
