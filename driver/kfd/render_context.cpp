@@ -35,6 +35,7 @@ RenderContext::RenderContext(std::uint32_t render_minor) : RenderContext() {
           "starting libdrm_amdgpu");
   require(amdgpu_cs_ctx_create(device_, &context_), "creating a render context");
 
+  former_level_ = ForcedLevel(render_minor);
   const int result = amdgpu_cs_ctx_stable_pstate(context_, AMDGPU_CTX_OP_SET_STABLE_PSTATE,
                                                  AMDGPU_CTX_STABLE_PSTATE_STANDARD, nullptr);
   if (result == -EBUSY) {
@@ -47,6 +48,7 @@ RenderContext::~RenderContext() {
   // A forked child shares the open file, and would free its parent's context.
   if (getpid() != owner_) return;
   if (context_ != nullptr) amdgpu_cs_ctx_free(context_);
+  former_level_.restore();
   if (device_ != nullptr) amdgpu_device_deinitialize(device_);
 }
 

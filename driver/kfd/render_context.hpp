@@ -7,6 +7,8 @@
 #include <cstdint>
 #include <span>
 
+#include "kfd/forced_level.hpp"
+
 struct amdgpu_bo;
 struct amdgpu_bo_list;
 struct amdgpu_context;
@@ -15,8 +17,8 @@ struct amdgpu_va;
 
 namespace barewave::kfd {
 
-/// A context that holds a GPU in its stable power state. The kernel puts the former state back when
-/// the context goes, also if the process dies.
+/// A context that holds a GPU in its stable power state. The kernel ends that state when the
+/// context goes, also if the process dies.
 class RenderContext {
  public:
   explicit RenderContext(std::uint32_t render_minor);
@@ -32,6 +34,7 @@ class RenderContext {
   RenderContext();
 
   pid_t owner_;
+  ForcedLevel former_level_;
   amdgpu_device* device_ = nullptr;
   amdgpu_context* context_ = nullptr;
 };
