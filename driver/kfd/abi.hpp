@@ -27,7 +27,7 @@ struct GetVersion {
   std::uint32_t minor;
 };
 
-/// Later kernels append fields, and take them as zero from a caller that sends these.
+/// As of Linux 6.12. Every kernel takes every length, but AMD's emulator knows only this one.
 struct CreateQueue {
   static constexpr unsigned number = 0x02, direction = both_ways;
   std::uint64_t ring_address;
@@ -45,8 +45,10 @@ struct CreateQueue {
   std::uint64_t save_area_address;
   std::uint32_t save_bytes;
   std::uint32_t control_stack_bytes;
+  std::uint32_t sdma_engine;
+  std::uint32_t metadata_ring_bytes;
 };
-static_assert(sizeof(CreateQueue) == 88);
+static_assert(sizeof(CreateQueue) == 96);
 
 struct DestroyQueue {
   static constexpr unsigned number = 0x03, direction = both_ways;
@@ -103,6 +105,12 @@ struct WaitEvents {
   Result result;
 };
 static_assert(sizeof(WaitEvents) == 24);
+
+struct AcquireVm {
+  static constexpr unsigned number = 0x15, direction = to_kernel;
+  std::uint32_t render_descriptor;
+  std::uint32_t gpu_id;
+};
 
 struct AllocateMemory {
   static constexpr unsigned number = 0x16, direction = both_ways;
@@ -194,9 +202,17 @@ struct DebugTrap {
 };
 static_assert(sizeof(DebugTrap) == 32);
 
+/// What a save area holds. The stack grows down from where the wave data grows up.
+struct SavedExtents {
+  std::uint32_t stack_offset;
+  std::uint32_t stack_bytes;
+  std::uint32_t wave_data_end;
+  std::uint32_t wave_data_bytes;
+};
+
 /// The start of a context-save area. Through it the kernel finds where to report exceptions.
 struct SaveAreaHeader {
-  std::array<std::uint32_t, 4> saved_extents;
+  SavedExtents saved_extents;
   std::uint32_t debug_offset;
   std::uint32_t debug_bytes;
   std::uint64_t payload_address;

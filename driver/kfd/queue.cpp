@@ -3,6 +3,7 @@
 #include <cerrno>
 
 #include "arch/bits.hpp"
+#include "arch/target.hpp"
 #include "fail.hpp"
 #include "kfd/abi.hpp"
 
@@ -11,6 +12,20 @@ namespace {
 
 constexpr std::uint32_t running_percentage = 100;
 constexpr std::uint32_t paused_percentage = 0;
+
+[[noreturn]] void fail_to_create(const Node& node, QueueType type, int error) {
+  if (type == QueueType::sdma) fail_with_errno("creating a copy queue", error);
+  // With the size that such a kernel wants, saving a full GPU's waves would overrun the area.
+  const arch::Target* const target = arch::find_target(node.target_version);
+  if (error == EINVAL && node.save_area_bytes == 0 && target != nullptr &&
+      target->linux_undersized_save_area) {
+    fail(
+        "this kernel is too old for {}: it insists on a context-save area that is too small for "
+        "the GPU; use {} or later",
+        target->name, arch::sufficient_linux);
+  }
+  fail_with_errno("creating a compute queue", error);
+}
 
 }  // namespace
 
@@ -31,8 +46,9 @@ Queue::Queue(Gpu& gpu, QueueType type, QueueMemory memory, std::uint32_t priorit
       .save_bytes = memory_.save_bytes,
       .control_stack_bytes = memory_.control_stack_bytes,
   };
-  gpu.process.file().ioctl(
-      type == QueueType::sdma ? "creating a copy queue" : "creating a compute queue", request);
+  if (const int error = gpu.process.file().try_ioctl(request)) {
+    fail_to_create(gpu.node, type, error);
+  }
   id_ = request.queue_id;
   doorbell_offset_ = request.doorbell_offset;
 
@@ -88,9 +104,15 @@ void Queue::resume() {
 }
 
 std::span<const std::byte> Queue::saved_waves() {
-  // The kernel writes the used extents to this address, which is where the header wants them.
   abi::GetWaveState request{.header_address = memory_.save_area.address(), .queue_id = id_};
   if (gpu_.process.file().try_ioctl(request) != 0) return {};
+  // Linux 6.1 gives only the two sizes. Later kernels write these same extents themselves.
+  const std::uint32_t boundary = memory_.control_stack_bytes;
+  memory_.save_area.data<abi::SaveAreaHeader>()->saved_extents = {
+      .stack_offset = boundary - request.used_stack_bytes,
+      .stack_bytes = request.used_stack_bytes,
+      .wave_data_end = boundary + request.used_wave_bytes,
+      .wave_data_bytes = request.used_wave_bytes};
   return {memory_.save_area.data(), memory_.save_bytes};
 }
 
