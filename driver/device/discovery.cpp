@@ -3,20 +3,16 @@
 #include <algorithm>
 #include <cctype>
 #include <cerrno>
-#include <charconv>
 #include <cstdlib>
-#include <numeric>
-#include <optional>
-#include <sstream>
 #include <system_error>
 
+#include "arch/compute.hpp"
+#include "device/visibility.hpp"
 #include "fail.hpp"
 #include "kfd/render_node.hpp"
 
 namespace barewave::device {
 namespace {
-
-constexpr const char* visible_devices_variable = "ROCR_VISIBLE_DEVICES";
 
 std::string why_not_opened(std::string_view path, int error) {
   switch (error) {
@@ -25,19 +21,26 @@ std::string why_not_opened(std::string_view path, int error) {
           "the kernel has the GPU, but {} is missing; a container needs "
           "`--device /dev/kfd --device /dev/dri`",
           path);
-    case EACCES:
     case EPERM:
+      return fmt::format("a device cgroup denies {}; a container needs `--device {}`", path, path);
+    case EACCES:
       return fmt::format(
           "no permission to open {}; run `sudo usermod -aG render $USER` and log in again", path);
     default: return fmt::format("cannot open {}: {}", path, std::generic_category().message(error));
   }
 }
 
+std::string if_kernel_is_older() {
+  return fmt::format("if it is older than the GPU, use {} or later", arch::sufficient_linux);
+}
+
 std::string why_no_topology() {
   std::error_code ignored;
   if (std::filesystem::exists("/sys/module/amdgpu", ignored)) {
-    return "amdgpu is loaded, but there is no /dev/kfd; the kernel needs CONFIG_HSA_AMD, and "
-           "`dmesg | grep kfd` may say more";
+    return fmt::format(
+        "amdgpu is loaded, but there is no /dev/kfd; the kernel needs CONFIG_HSA_AMD, and "
+        "{}. `dmesg | grep kfd` may say more",
+        if_kernel_is_older());
   }
   return "the amdgpu kernel module is not loaded, so there is no /dev/kfd; with an AMD GPU fitted, "
          "run `sudo modprobe amdgpu`";
@@ -51,97 +54,83 @@ std::string why_unsupported() {
   return "unsupported; barewave drives " + names;
 }
 
-std::string why_unreported(const kfd::Node& node, kfd::Version version) {
-  if (!version.reports_exceptions()) {
-    return fmt::format(
-        "KFD {}.{} is too old to report exceptions; use a kernel with KFD 1.13 "
-        "(Linux 6.5) or later",
-        version.major, version.minor);
-  }
-  if (!node.firmware_reports_exceptions) {
-    return "the GPU's firmware is too old to report exceptions; update linux-firmware";
-  }
-  return {};
+std::string what_context_save_costs() {
+  return "amdgpu.cwsr_enable=0 turns context save off, so no trap handler runs, waves cannot be "
+         "inspected, and stopping a kernel that hangs or faults resets the GPU; boot without that "
+         "parameter to have them back";
 }
 
-std::string lower_case(std::string_view text) {
-  std::string result(text);
-  std::ranges::transform(result, result.begin(),
-                         [](unsigned char letter) { return std::tolower(letter); });
-  return result;
-}
-
-std::optional<std::size_t> find_entry(std::span<const kfd::Node> gpus, const std::string& entry) {
-  constexpr std::string_view unique_prefix = "gpu-";
-  if (entry.starts_with(unique_prefix) && entry != unique_prefix) {
-    const auto matches = [&](const kfd::Node& node) {
-      return node.unique_id != 0 && fmt::format("gpu-{:016x}", node.unique_id).starts_with(entry);
-    };
-    if (std::ranges::count_if(gpus, matches) != 1) return std::nullopt;
-    return static_cast<std::size_t>(std::ranges::find_if(gpus, matches) - gpus.begin());
-  }
-  std::size_t index = 0;
-  const char* const end = entry.data() + entry.size();
-  const auto [stop, error] = std::from_chars(entry.data(), end, index);
-  if (error != std::errc() || stop != end || index >= gpus.size()) return std::nullopt;
-  return index;
-}
+/// libhsakmt passes over a render node that is missing or that a device cgroup denies. Any other
+/// that it cannot open stops it.
+bool stops_thunk(int error) { return error != ENOENT && error != EPERM; }
 
 }  // namespace
-
-std::vector<std::size_t> select_visible(std::span<const kfd::Node> gpus, std::string_view list) {
-  std::vector<std::size_t> selected;
-  std::istringstream entries(lower_case(list));
-  for (std::string entry; std::getline(entries, entry, ',');) {
-    std::erase(entry, ' ');
-    const auto index = find_entry(gpus, entry);
-    if (!index || std::ranges::count(selected, *index) != 0) break;
-    selected.push_back(*index);
-  }
-  return selected;
-}
 
 Discovery::Discovery() {
   const auto topology = kfd::read_topology();
   if (!topology || topology->empty()) {
-    machine_problem_ = topology ? "the kernel lists no AMD GPU for compute" : why_no_topology();
+    machine_problem_ = topology ? "the kernel lists no AMD GPU for compute; " + if_kernel_is_older()
+                                : why_no_topology();
     return;
   }
 
   const kfd::File kfd = kfd::File::open(kfd::device_path);
-  const int kfd_error = kfd.is_open() ? 0 : errno;
-  if (kfd.is_open()) version_ = kfd::query_version(kfd);
+  if (!kfd.is_open()) {
+    const std::string reason = why_not_opened(kfd::device_path, errno);
+    for (const kfd::Node& node : *topology) skip(node, reason);
+    return;
+  }
+  version_ = kfd::query_version(kfd);
+  saves_contexts_ = kfd::saves_contexts();
+  if (const kfd::Node* const gpu = kfd::find_old_scheduler(*topology))
+    old_scheduler_ = gpu->label();
 
   // Like ROCr, number only the GPUs that can be opened, supported or not.
-  std::vector<kfd::Node> reachable;
-  for (const kfd::Node& node : *topology) {
-    const std::string path = kfd::render_node_path(node.render_minor);
-    if (kfd_error != 0) {
-      skip(node, why_not_opened(kfd::device_path, kfd_error));
-    } else if (const kfd::File file = kfd::File::open(path); !file.is_open()) {
-      skip(node, why_not_opened(path, errno));
-    } else {
-      reachable.push_back(node);
-    }
-  }
-
-  std::vector<std::size_t> visible(reachable.size());
-  std::iota(visible.begin(), visible.end(), 0);
-  const char* const filter = std::getenv(visible_devices_variable);
-  if (filter != nullptr) visible = select_visible(reachable, filter);
-
-  for (std::size_t index = 0; index < reachable.size(); ++index) {
-    if (std::ranges::count(visible, index) != 0) continue;
-    skip(reachable[index], fmt::format("hidden by {}={}", visible_devices_variable, filter));
-  }
-  for (const std::size_t index : visible) {
-    const kfd::Node& node = reachable[index];
+  std::vector<kfd::Node> gpus = keep_reachable(*topology);
+  keep_visible(gpus, "ROCR_VISIBLE_DEVICES", select_as_rocr);
+  if (const char* const variable = hip_variable()) keep_visible(gpus, variable, select_as_hip);
+  for (const kfd::Node& node : gpus) {
     if (const arch::Target* target = arch::find_target(node.target_version)) {
       usable_.push_back({node, target});
     } else {
       skip(node, why_unsupported());
     }
   }
+}
+
+std::vector<kfd::Node> Discovery::keep_reachable(std::span<const kfd::Node> gpus) {
+  std::vector<kfd::Node> reachable;
+  std::string obstacle;
+  for (const kfd::Node& node : gpus) {
+    const std::string path = kfd::render_node_path(node.render_minor);
+    const kfd::File file = kfd::File::open(path);
+    if (file.is_open()) {
+      reachable.push_back(node);
+      continue;
+    }
+    const int error = errno;
+    skip(node, why_not_opened(path, error));
+    if (stops_thunk(error)) obstacle = skipped_.back().reason;
+  }
+  if (obstacle.empty()) return reachable;
+  for (const kfd::Node& node : reachable) {
+    skip(node, "libhsakmt needs every GPU's render node: " + obstacle);
+  }
+  return {};
+}
+
+void Discovery::keep_visible(std::vector<kfd::Node>& gpus, const char* variable, Select select) {
+  const char* const list = std::getenv(variable);
+  if (list == nullptr) return;
+  const std::vector<std::size_t> selected = select(gpus, list);
+  for (std::size_t index = 0; index < gpus.size(); ++index) {
+    if (std::ranges::count(selected, index) != 0) continue;
+    skip(gpus[index], fmt::format("hidden by {}={}", variable, list));
+  }
+  std::vector<kfd::Node> visible;
+  visible.reserve(selected.size());
+  for (const std::size_t index : selected) visible.push_back(std::move(gpus[index]));
+  gpus = std::move(visible);
 }
 
 void Discovery::skip(const kfd::Node& node, std::string reason) {
@@ -157,10 +146,18 @@ const Candidate& Discovery::at(std::size_t index) const {
 }
 
 std::size_t Discovery::index_of(std::string_view pci_address) const {
-  const std::string wanted = lower_case(pci_address);
+  const auto is_wanted = [&](std::string_view address) {
+    return std::ranges::equal(address, pci_address, [](char known, unsigned char given) {
+      return known == std::tolower(given);
+    });
+  };
   for (std::size_t index = 0; index < usable_.size(); ++index) {
-    const std::string& address = usable_[index].node.pci_address;
-    if (address == wanted || address == "0000:" + wanted) return index;
+    constexpr std::string_view usual_domain = "0000:";
+    const std::string_view address = usable_[index].node.pci_address;
+    if (is_wanted(address) ||
+        (address.starts_with(usual_domain) && is_wanted(address.substr(usual_domain.size())))) {
+      return index;
+    }
   }
   fail_to_find(fmt::format("at PCI address {}", pci_address));
 }
@@ -179,6 +176,25 @@ void Discovery::fail_to_find(std::string_view wanted) const {
   throw Error(message);
 }
 
+std::string Discovery::why_unreported(const Candidate& gpu) const {
+  if (!version_.reports_exceptions()) {
+    return fmt::format(
+        "KFD {}.{} is too old to report exceptions; use a kernel with KFD 1.13 "
+        "(Linux 6.5) or later",
+        version_.major, version_.minor);
+  }
+  if (!old_scheduler_.empty()) {
+    return fmt::format(
+        "the firmware of the {} is too old to report exceptions; update linux-firmware",
+        old_scheduler_);
+  }
+  // Where waves run privileged, an abort sends its own interrupt and needs no handler.
+  if (!saves_contexts_ && !arch::has_priv_erratum(*gpu.target, gpu.node.arrays_per_engine)) {
+    return "no trap handler runs under amdgpu.cwsr_enable=0; boot without that parameter";
+  }
+  return {};
+}
+
 DeviceInfo Discovery::describe(std::size_t index) const {
   const auto& [node, target] = at(index);
   kfd::RenderInfo render = kfd::query_render_node(node);
@@ -193,13 +209,15 @@ DeviceInfo Discovery::describe(std::size_t index) const {
           .arrays_per_engine = node.arrays_per_engine,
           .cu_bitmaps = std::move(render.cu_bitmaps),
           .vram_bytes = node.vram_bytes,
+          .vram_is_system_memory = render.vram_is_system_memory,
           .large_bar = node.large_bar,
           .pcie_atomics = node.pcie_atomics,
           .timestamp_hz = render.timestamp_hz,
           .firmware_version = node.firmware_version,
           .sdma_firmware_version = node.sdma_firmware_version,
           .kfd_version = fmt::format("{}.{}", version_.major, version_.minor),
-          .unreported_exceptions = why_unreported(node, version_)};
+          .unreported_exceptions = why_unreported(at(index)),
+          .missing_context_save = saves_contexts_ ? "" : what_context_save_costs()};
 }
 
 }  // namespace barewave::device

@@ -35,17 +35,22 @@ class Discovery {
   DeviceInfo describe(std::size_t index) const;
 
  private:
+  using Select = std::vector<std::size_t> (*)(std::span<const kfd::Node>, std::string_view);
+
+  // These two skip the others.
+  std::vector<kfd::Node> keep_reachable(std::span<const kfd::Node> gpus);
+  void keep_visible(std::vector<kfd::Node>& gpus, const char* variable, Select select);
+
   void skip(const kfd::Node& node, std::string reason);
   [[noreturn]] void fail_to_find(std::string_view wanted) const;
+  std::string why_unreported(const Candidate& gpu) const;
 
   std::vector<Candidate> usable_;
   std::vector<SkippedDevice> skipped_;
   std::string machine_problem_;
   kfd::Version version_;
+  std::string old_scheduler_;  ///< The GPU whose firmware keeps exceptions off, if there is one.
+  bool saves_contexts_ = true;
 };
-
-/// The positions in `gpus` that a value of ROCR_VISIBLE_DEVICES names, in its order. As in ROCr,
-/// entries are indices or "GPU-" and the start of a unique id, and the first bad one ends the list.
-std::vector<std::size_t> select_visible(std::span<const kfd::Node> gpus, std::string_view list);
 
 }  // namespace barewave::device

@@ -72,6 +72,8 @@ bool Watcher::hear(const Alarms& alarms, kfd::Event* event, std::uint64_t age,
   // Older kernels ring the reset alarm with no data, so it shows only when nothing else could ring.
   const bool was_reset = reset.hardware.gpu_id != 0 || (event == nullptr && !faulted);
   if (!faulted && !was_reset) return false;
+  // The kernels that unmap doorbells all say which GPU it was.
+  if (kfd::Gpu* const gpu = process_.find_gpu(reset.hardware.gpu_id)) gpu->abandon_doorbells();
 
   const std::scoped_lock lock(mutex_);
   if (faulted) {

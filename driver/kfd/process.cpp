@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <vector>
 
+#include "arch/bits.hpp"
 #include "fail.hpp"
 #include "kfd/abi.hpp"
 #include "kfd/memory.hpp"
@@ -17,36 +18,12 @@ namespace {
 
 constexpr std::size_t doorbell_area_bytes = 8192;
 
-constexpr std::string_view other_runtime =
-    "barewave cannot share a process with ROCr, HIP or another KFD client";
-
-/// Opens libhsakmt and gives its number of nodes. A failed later step does not repeat this one.
-std::uint32_t start_thunk() {
-  static pid_t opened_by = 0;
-  if (opened_by != getpid()) {
-    const HSAKMT_STATUS status = hsaKmtOpenKFD();
-    if (status != HSAKMT_STATUS_SUCCESS && status != HSAKMT_STATUS_KERNEL_ALREADY_OPENED) {
-      fail("libhsakmt could not open the GPUs ({}). One cause is that they are open already: {}",
-           describe(status), other_runtime);
-    }
-    // After a fork, newer releases keep the parent's snapshot, and would not set up the apertures.
-    if (opened_by != 0) hsaKmtReleaseSystemProperties();
-    opened_by = getpid();
-  }
-  HsaSystemProperties system{};
-  if (const auto status = hsaKmtAcquireSystemProperties(&system)) {
-    fail("libhsakmt could not take over the GPUs ({}). One cause is that they are open already: {}",
-         describe(status), other_runtime);
-  }
-  return system.NumNodes;
-}
-
 /// Must come before any queue. Without it no exception reaches user space, and the scheduler keeps
 /// stale process state.
 void enable_runtime(const File& kfd) {
   abi::RuntimeEnable request{.mode = abi::RuntimeEnable::enable | abi::RuntimeEnable::set_up_ttmps};
   const int error = kfd.try_ioctl(request);
-  if (error == EBUSY || error == EEXIST) fail("the GPUs are open already: {}", other_runtime);
+  if (error == EBUSY || error == EEXIST) fail_for_other_client();
   if (error != 0) fail_with_errno("enabling GPU exceptions", error);
 }
 
@@ -54,6 +31,18 @@ File open_kfd() {
   File file = File::open(device_path);
   if (!file.is_open()) fail_with_errno("opening /dev/kfd", errno);
   return file;
+}
+
+/// The kernel turns traps on for all of the process's GPUs or for none, used or not.
+std::string why_traps_stayed_off(abi::RuntimeInfo::State state, std::span<const Node> gpus) {
+  if (state != abi::RuntimeInfo::State::busy) return "`dmesg` may say why";
+  if (const Node* const gpu = find_single_debug_vmid(gpus)) {
+    return fmt::format(
+        "attaching also takes the {}, which only one process can debug at a time, and another "
+        "process has it",
+        gpu->label());
+  }
+  return "a queue with a CU mask prevents it";
 }
 
 }  // namespace
@@ -140,8 +129,20 @@ void Gpu::share_doorbells_with_gpu() {
   doorbells_shared_ = true;
 }
 
-Process::Process() : file_(open_kfd()), thunk_nodes_(start_thunk()) {
-  if (query_version(file_).reports_exceptions()) enable_runtime(file_);
+void Gpu::abandon_doorbells() noexcept {
+  const std::scoped_lock lock(mutex_);
+  if (doorbells_.data() != nullptr) replace_with_memory(doorbells_.data(), doorbell_area_bytes);
+  if (hdp_flush_ != nullptr)
+    replace_with_memory(const_cast<std::uint32_t*>(hdp_flush_), arch::page_bytes);
+}
+
+Process::Process()
+    : file_(open_kfd()),
+      nodes_(read_topology().value_or(std::vector<Node>())),
+      thunk_nodes_(start_thunk(file_, nodes_)) {
+  if (query_version(file_).reports_exceptions() && find_old_scheduler(nodes_) == nullptr) {
+    enable_runtime(file_);
+  }
 }
 
 Process& Process::current() {
@@ -159,6 +160,12 @@ Gpu& Process::gpu(const Node& node) {
   return *gpu;
 }
 
+Gpu* Process::find_gpu(std::uint32_t gpu_id) {
+  const std::scoped_lock lock(mutex_);
+  const auto found = gpus_.find(gpu_id);
+  return found == gpus_.end() ? nullptr : found->second.get();
+}
+
 SelfAttachment::SelfAttachment(Process& process) : process_(process) {
   // The kernel writes to this file only about subscribed exceptions.
   const File notifications = File::open("/dev/null");
@@ -168,11 +175,14 @@ SelfAttachment::SelfAttachment(Process& process) : process_(process) {
                          .runtime_info = address_of(&runtime),
                          .runtime_info_size = sizeof runtime,
                          .notify_fd = static_cast<std::uint32_t>(notifications.descriptor())};
-  process.file().ioctl("Traps::handler: attaching as a GPU debugger", request);
+  const int error = process.file().try_ioctl(request);
+  if (error == EALREADY) fail("Traps::handler: a GPU debugger is attached to this process already");
+  if (error != 0) fail_with_errno("Traps::handler: attaching as a GPU debugger", error);
   // The ioctl succeeds even when turning the traps on did not.
   if (runtime.state != abi::RuntimeInfo::State::enabled) {
     detach();
-    fail("Traps::handler: the kernel could not turn traps on; a queue with a CU mask prevents it");
+    fail("Traps::handler: the kernel could not turn traps on; {}",
+         why_traps_stayed_off(runtime.state, process.nodes()));
   }
 }
 

@@ -8,6 +8,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <span>
+#include <vector>
 
 #include "kfd/system.hpp"
 #include "kfd/topology.hpp"
@@ -49,6 +51,9 @@ class Gpu {
   std::uint64_t* doorbell(std::uint64_t offset);
   /// Lets kernels ring this GPU's doorbells, at the addresses that the CPU uses.
   void share_doorbells_with_gpu();
+  /// Maps plain memory over the doorbells and the HDP flush page. At a reset Linux 7.2 unmaps
+  /// both, and the next store to either would raise SIGBUS.
+  void abandon_doorbells() noexcept;
 
  private:
   volatile std::uint32_t* hdp_flush_ = nullptr;
@@ -70,13 +75,18 @@ class Process {
   const File& file() const { return file_; }
 
   std::uint32_t thunk_nodes() const { return thunk_nodes_; }
+  /// All that the kernel binds this process to, whether or not barewave uses them.
+  std::span<const Node> nodes() const { return nodes_; }
   Gpu& gpu(const Node& node);
+  /// Null for a GPU that `gpu` has not been asked for.
+  Gpu* find_gpu(std::uint32_t gpu_id);
 
  private:
   Process();
 
   ForkAwareFlag is_own_{true};
   File file_;
+  std::vector<Node> nodes_;
   std::uint32_t thunk_nodes_;
   std::mutex mutex_;
   std::map<std::uint32_t, std::unique_ptr<Gpu>> gpus_;

@@ -1,6 +1,7 @@
 #include "kfd/render_node.hpp"
 
 #include <amdgpu.h>
+#include <amdgpu_drm.h>
 #include <fmt/core.h>
 
 #include <cerrno>
@@ -9,6 +10,28 @@
 #include "kfd/system.hpp"
 
 namespace barewave::kfd {
+namespace {
+
+/// AMD's emulator reports no rate. These GPUs have a 100 MHz reference clock: see Linux's
+/// soc21_get_xclk.
+std::uint64_t timestamp_hz(const amdgpu_gpu_info& info) {
+  constexpr std::uint64_t reference_khz = 100'000;
+  return (info.gpu_counter_freq != 0 ? info.gpu_counter_freq : reference_khz) * 1000;
+}
+
+/// Where KFD serves an APU from system memory, it lists that limit and not the carve-out's size:
+/// see Linux's amdgpu_amdkfd_get_local_mem_info.
+bool vram_is_system_memory(amdgpu_device_handle device, const amdgpu_gpu_info& info,
+                           const Node& node) {
+  if ((info.ids_flags & AMDGPU_IDS_FLAGS_FUSION) == 0) return false;
+  drm_amdgpu_memory_info memory{};
+  if (const int error = amdgpu_query_info(device, AMDGPU_INFO_MEMORY, sizeof memory, &memory)) {
+    fail_with_errno("querying the GPU's memory", -error);
+  }
+  return memory.vram.total_heap_size != node.vram_bytes;
+}
+
+}  // namespace
 
 std::string render_node_path(std::uint32_t minor) {
   return fmt::format("/dev/dri/renderD{}", minor);
@@ -35,7 +58,8 @@ RenderInfo query_render_node(const Node& node) {
 
   const char* name = amdgpu_get_marketing_name(handle);
   RenderInfo result{.name = name == nullptr ? "" : name,
-                    .timestamp_hz = std::uint64_t{info.gpu_counter_freq} * 1000};
+                    .timestamp_hz = timestamp_hz(info),
+                    .vram_is_system_memory = vram_is_system_memory(handle, info, node)};
   for (std::uint32_t engine = 0; engine < node.shader_engines; ++engine) {
     for (std::uint32_t array = 0; array < node.arrays_per_engine; ++array) {
       // The table has four rows, so engines 4 and up use its two right-hand columns.

@@ -12,6 +12,7 @@ namespace barewave::kfd {
 struct RenderInfo {
   std::string name;  ///< Empty if libdrm's list of names is older than the GPU.
   std::uint64_t timestamp_hz = 0;
+  bool vram_is_system_memory = false;
   std::vector<std::uint32_t> cu_bitmaps;  ///< One for each shader array, engine by engine.
 };
 

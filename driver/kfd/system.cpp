@@ -31,6 +31,13 @@ void fail_with_errno(std::string_view what, int error) {
   fail("{} failed: {}", what, std::generic_category().message(error));
 }
 
+void replace_with_memory(void* pages, std::size_t bytes) noexcept {
+  constexpr int flags = MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED;
+  if (mmap(pages, bytes, PROT_READ | PROT_WRITE, flags, -1, 0) != MAP_FAILED) {
+    madvise(pages, bytes, MADV_DONTFORK);
+  }
+}
+
 File::~File() {
   if (is_open()) close(descriptor_);
 }

@@ -19,6 +19,9 @@ inline std::uint64_t address_of(const void* pointer) {
   return reinterpret_cast<std::uintptr_t>(pointer);
 }
 
+/// Puts private, zeroed memory behind mapped pages in one step, so that a concurrent store is safe.
+void replace_with_memory(void* pages, std::size_t bytes) noexcept;
+
 class File {
  public:
   explicit File(int descriptor) : descriptor_(descriptor) {}

@@ -2,10 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <fstream>
 #include <map>
 
 #include "arch/bits.hpp"
+#include "arch/target.hpp"
 
 namespace barewave::kfd {
 namespace {
@@ -17,6 +19,8 @@ constexpr std::uint32_t debug_firmware_capability = 1U << 29;
 constexpr std::uint32_t cpu_visible_vram_heap = 1;
 constexpr std::uint32_t private_vram_heap = 2;
 constexpr std::uint32_t link_lacks_atomics = 1U << 2 | 1U << 3;
+
+constexpr std::uint32_t first_version_with_mes = 110000;
 
 /// A file of "name number" lines. A missing file or name reads as 0.
 class Properties {
@@ -61,7 +65,16 @@ void read_vram(const std::filesystem::path& banks, std::uint32_t count, Node& no
   node.large_bar = node.vram_bytes != 0 && !any_private;
 }
 
+const Node* find_node(std::span<const Node> gpus, bool (*matches)(const Node&)) {
+  const auto found = std::ranges::find_if(gpus, matches);
+  return found == gpus.end() ? nullptr : &*found;
+}
+
 }  // namespace
+
+std::string Node::label() const {
+  return fmt::format("{} at {}", arch::target_name(target_version), pci_address);
+}
 
 std::optional<Node> read_node(const std::filesystem::path& directory) {
   const Properties properties(directory);
@@ -100,6 +113,27 @@ std::optional<std::vector<Node>> read_topology() {
     if (!std::ifstream(directory / "gpu_id")) return gpus;
     if (auto node = read_node(directory)) gpus.push_back(std::move(*node));
   }
+}
+
+const Node* find_old_scheduler(std::span<const Node> gpus) {
+  return find_node(gpus, [](const Node& gpu) {
+    return gpu.target_version >= first_version_with_mes && !gpu.firmware_reports_exceptions;
+  });
+}
+
+// The opposite of Linux's kfd_dbg_is_per_vmid_supported.
+const Node* find_single_debug_vmid(std::span<const Node> gpus) {
+  return find_node(gpus, [](const Node& gpu) {
+    const std::uint32_t version = gpu.target_version;
+    const bool is_cdna2_or_later = version == 90010 || (version >= 90400 && version < 100000);
+    return version < first_version_with_mes && !is_cdna2_or_later;
+  });
+}
+
+bool saves_contexts() {
+  std::string value;
+  std::ifstream("/sys/module/amdgpu/parameters/cwsr_enable") >> value;
+  return value != "0";
 }
 
 }  // namespace barewave::kfd

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <filesystem>
 #include <optional>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -34,6 +35,9 @@ struct Node {
   /// The kernel's own context-save sizes; 0 where it does not publish them.
   std::uint32_t save_area_bytes = 0;
   std::uint32_t control_stack_bytes = 0;
+
+  /// Such as "gfx1036 at 0000:0e:00.0".
+  std::string label() const;
 };
 
 /// Gives nothing for a CPU, or for a GPU that this process's device cgroup hides.
@@ -41,5 +45,15 @@ std::optional<Node> read_node(const std::filesystem::path& directory);
 
 /// Every GPU in the kernel's order, or nothing if the kernel has no KFD.
 std::optional<std::vector<Node>> read_topology();
+
+/// The first GPU whose MES firmware is too old for RUNTIME_ENABLE, or null. That ioctl goes to the
+/// MES of every GPU, so one such GPU keeps exceptions off on all of them.
+const Node* find_old_scheduler(std::span<const Node> gpus);
+
+/// The first GPU that only one process can debug at a time, or null.
+const Node* find_single_debug_vmid(std::span<const Node> gpus);
+
+/// False under amdgpu.cwsr_enable=0.
+bool saves_contexts();
 
 }  // namespace barewave::kfd

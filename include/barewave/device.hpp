@@ -34,15 +34,20 @@ struct DeviceInfo {
   std::vector<std::uint32_t> cu_bitmaps;
 
   std::uint64_t vram_bytes = 0;
+  /// On an APU: device memory comes from system memory, and host memory counts against
+  /// `vram_bytes` too.
+  bool vram_is_system_memory = false;
   bool large_bar = false;
   bool pcie_atomics = false;
-  std::uint64_t timestamp_hz = 0;
+  std::uint64_t timestamp_hz = 0;  ///< 100 MHz where the kernel does not say.
 
   std::uint32_t firmware_version = 0;  ///< The compute firmware's.
   std::uint32_t sdma_firmware_version = 0;
   std::string kfd_version;  ///< Such as "1.17".
   /// Why a trap on this GPU will look like a hang, and the remedy. Empty if traps are reported.
   std::string unreported_exceptions;
+  /// What is lost because the kernel cannot save waves, and the remedy. Empty if it can.
+  std::string missing_context_save;
 };
 
 /// A GPU that barewave cannot use.
@@ -52,8 +57,8 @@ struct SkippedDevice {
   std::string reason;  ///< With the remedy, if there is one.
 };
 
-/// The usable GPUs, filtered and ordered by ROCR_VISIBLE_DEVICES. Empty if there is none, in which
-/// case `Device::open` says why.
+/// The usable GPUs, filtered and ordered by ROCR_VISIBLE_DEVICES and then HIP_VISIBLE_DEVICES.
+/// Empty if there is none, in which case `Device::open` says why.
 BAREWAVE_API std::vector<DeviceInfo> list_devices();
 BAREWAVE_API std::vector<SkippedDevice> skipped_devices();
 

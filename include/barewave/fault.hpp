@@ -91,7 +91,7 @@ struct WaveRegister {
 
 struct Wave {
   std::vector<Exception> exceptions;  ///< What this wave raised; empty if it was only interrupted.
-  std::uint32_t trap_id = 0;          ///< The operand of its `s_trap`, or 0.
+  std::uint32_t trap_id = 0;          ///< The operand of its `s_trap`, or 0. gfx12 keeps 4 bits.
 
   std::uint64_t pc = 0;
   bool pc_is_approximate = false;        ///< The wave ran on past the instruction at fault.

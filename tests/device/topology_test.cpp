@@ -4,7 +4,7 @@
 #include <fstream>
 
 #include "arch/compute.hpp"
-#include "device/discovery.hpp"
+#include "device/visibility.hpp"
 
 namespace {
 
@@ -77,12 +77,12 @@ TEST(Captures, GiveTheirTargetAndTheKernelsSaveAreaSizes) {
 TEST(VisibleDevices, TakeIndicesAndUniqueIdsUpToTheFirstBadEntry) {
   const std::vector<kfd::Node> gpus{
       {.unique_id = 0xAB12000000000000}, {}, {.unique_id = 0xAB34000000000000}};
-  EXPECT_THAT(device::select_visible(gpus, "2, 0"), ElementsAre(2, 0));
-  EXPECT_THAT(device::select_visible(gpus, "GPU-AB34,1"), ElementsAre(2, 1));
-  EXPECT_THAT(device::select_visible(gpus, "1,3,0"), ElementsAre(1));
-  EXPECT_THAT(device::select_visible(gpus, "1,1,0"), ElementsAre(1));
-  EXPECT_THAT(device::select_visible(gpus, "GPU-ab"), IsEmpty());
-  EXPECT_THAT(device::select_visible(gpus, ""), IsEmpty());
+  EXPECT_THAT(device::select_as_rocr(gpus, "2, 0"), ElementsAre(2, 0));
+  EXPECT_THAT(device::select_as_rocr(gpus, "GPU-AB34,1"), ElementsAre(2, 1));
+  EXPECT_THAT(device::select_as_rocr(gpus, "1,3,0"), ElementsAre(1));
+  EXPECT_THAT(device::select_as_rocr(gpus, "1,1,0"), ElementsAre(1));
+  EXPECT_THAT(device::select_as_rocr(gpus, "GPU-ab"), IsEmpty());
+  EXPECT_THAT(device::select_as_rocr(gpus, ""), IsEmpty());
 }
 
 }  // namespace

@@ -59,13 +59,17 @@ void print_gpu(const Gpu& gpu) {
                             info.render_minor, info.pcie_atomics ? "with" : "without"));
   row("compute", fmt::format("{} CUs in {} x {} shader arrays", info.compute_units,
                              info.shader_engines, info.arrays_per_engine));
-  row("VRAM", fmt::format("{} MiB, {} the CPU's reach", info.vram_bytes >> 20,
-                          info.large_bar ? "within" : "out of"));
+  const std::uint64_t mib = info.vram_bytes >> 20;
+  row("VRAM",
+      info.vram_is_system_memory
+          ? fmt::format("up to {} MiB of system memory, shared with host buffers", mib)
+          : fmt::format("{} MiB, {} the CPU's reach", mib, info.large_bar ? "within" : "out of"));
   row("versions", fmt::format("KFD {}, compute firmware {}, SDMA firmware {}", info.kfd_version,
                               info.firmware_version, info.sdma_firmware_version));
   row("exceptions", info.unreported_exceptions.empty()
                         ? "reported"
                         : "will look like hangs: " + info.unreported_exceptions);
+  if (!info.missing_context_save.empty()) row("preemption", info.missing_context_save);
   if (!gpu.map.empty()) fmt::print("\n{}", draw(gpu.map));
 }
 
@@ -95,6 +99,7 @@ Json to_json(const Gpu& gpu) {
   json["shader_engines"] = info.shader_engines;
   json["arrays_per_engine"] = info.arrays_per_engine;
   json["vram_bytes"] = info.vram_bytes;
+  json["vram_is_system_memory"] = info.vram_is_system_memory;
   json["large_bar"] = info.large_bar;
   json["pcie_atomics"] = info.pcie_atomics;
   json["timestamp_hz"] = info.timestamp_hz;
@@ -103,6 +108,7 @@ Json to_json(const Gpu& gpu) {
   json["kfd_version"] = info.kfd_version;
   if (!info.unreported_exceptions.empty())
     json["unreported_exceptions"] = info.unreported_exceptions;
+  if (!info.missing_context_save.empty()) json["missing_context_save"] = info.missing_context_save;
   for (const auto& [wgp, waves] : gpu.map) {
     json["map"].push_back({{"shader_engine", wgp.engine},
                            {"shader_array", wgp.array},

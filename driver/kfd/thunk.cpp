@@ -1,0 +1,74 @@
+#include "kfd/thunk.hpp"
+
+#include <unistd.h>
+
+#include <algorithm>
+#include <cerrno>
+
+#include "kfd/abi.hpp"
+
+namespace barewave::kfd {
+namespace {
+
+/// The kernel answers EBUSY once a GPU's address space is taken, before it looks at the descriptor.
+bool has_other_client(const File& kfd, std::span<const Node> gpus) {
+  return std::ranges::any_of(gpus, [&](const Node& gpu) {
+    abi::AcquireVm request{.render_descriptor = static_cast<std::uint32_t>(kfd.descriptor()),
+                           .gpu_id = gpu.gpu_id};
+    return kfd.try_ioctl(request) == EBUSY;
+  });
+}
+
+/// libhsakmt gives one status for every failure, so the cause is read from what it started among.
+struct Circumstances {
+  pid_t process = 0;
+  bool is_forked = false;
+  bool has_other_client = false;
+
+  [[noreturn]] void fail_to_start(HSAKMT_STATUS status) const {
+    if (has_other_client) fail_for_other_client();
+    if (is_forked && status != HSAKMT_STATUS_NO_MEMORY) {
+      // libdrm_amdgpu hands libhsakmt the parent's descriptor, whose address space is the parent's.
+      fail(
+          "libhsakmt could not start in this forked process ({}). From 5.7 on it cannot if the "
+          "parent had the GPU open through libdrm, as a Profiler or a graphics library does; close "
+          "that before the fork, or exec after it",
+          describe(status));
+    }
+    fail("libhsakmt could not start ({}); HSAKMT_DEBUG_LEVEL=7 makes it say why", describe(status));
+  }
+};
+
+}  // namespace
+
+void fail_for_other_client() {
+  fail(
+      "the GPUs are open already: barewave cannot share a process with ROCr, HIP or another KFD "
+      "client");
+}
+
+std::uint32_t start_thunk(const File& kfd, std::span<const Node> gpus) {
+  // Once in each process, since a failed start may itself have taken some of the GPUs.
+  static Circumstances found;
+  if (found.process != getpid()) {
+    found = {.process = getpid(),
+             .is_forked = found.process != 0,
+             .has_other_client = has_other_client(kfd, gpus)};
+  }
+
+  static pid_t opened_by = 0;
+  if (opened_by != getpid()) {
+    const HSAKMT_STATUS status = hsaKmtOpenKFD();
+    if (status != HSAKMT_STATUS_SUCCESS && status != HSAKMT_STATUS_KERNEL_ALREADY_OPENED) {
+      found.fail_to_start(status);
+    }
+    // After a fork, newer releases keep the parent's snapshot, and would not set up the apertures.
+    if (opened_by != 0) hsaKmtReleaseSystemProperties();
+    opened_by = getpid();
+  }
+  HsaSystemProperties system{};
+  if (const auto status = hsaKmtAcquireSystemProperties(&system)) found.fail_to_start(status);
+  return system.NumNodes;
+}
+
+}  // namespace barewave::kfd
