@@ -2,15 +2,31 @@
 
 #include <barewave/queue.hpp>
 
+#include <utility>
+
+#include "fail.hpp"
 #include "queue/queue_state.hpp"
 #include "queue/transfers.hpp"
 
 namespace barewave {
 
-Queue::Queue(std::unique_ptr<detail::QueueState> state) : state_(std::move(state)) {}
+Queue::Queue(std::unique_ptr<detail::QueueState> state) : state_(std::move(state)), launch_(state_->launch_function()) {}
+
 Queue::~Queue() = default;
-Queue::Queue(Queue&&) noexcept = default;
-Queue& Queue::operator=(Queue&&) noexcept = default;
+
+Queue::Queue(Queue&& other) noexcept
+    : state_(std::move(other.state_)), launch_(std::exchange(other.launch_, refuse_launch)) {}
+
+Queue& Queue::operator=(Queue&& other) noexcept {
+  state_ = std::move(other.state_);
+  launch_ = std::exchange(other.launch_, refuse_launch);
+  return *this;
+}
+
+detail::QueueState& Queue::state() const {
+  if (!state_) fail_moved_from("queue");
+  return *state_;
+}
 
 Protocol Queue::protocol() const { return state().setup.protocol; }
 

@@ -27,10 +27,9 @@ constexpr std::uint32_t with_lds(std::uint32_t rsrc2, std::uint32_t lds_bytes) {
          rsrc2::lds_granules(divide_up(lds_bytes, lds_granule_bytes));
 }
 
-/// The bits of RSRC2 that a launch chooses. Both values must be known to fit.
-constexpr std::uint32_t lds_and_math_traps(std::uint32_t lds_bytes, std::uint32_t math_traps) {
-  return (lds_bytes + lds_granule_bytes - 1) / lds_granule_bytes << rsrc2::lds_granules.low |
-         math_traps << rsrc2::math_traps.low;
+/// RSRC2's LDS size alone, for a size that is known to fit.
+constexpr std::uint32_t lds_bits(std::uint32_t lds_bytes) {
+  return (lds_bytes + lds_granule_bytes - 1) / lds_granule_bytes << rsrc2::lds_granules.low;
 }
 
 /// Code and scratch addresses go into registers without their low 8 bits.

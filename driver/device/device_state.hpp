@@ -57,7 +57,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   /// may have written memory that the GPU has cached, or the process has forked. No two open
   /// devices have the same value, so a launch that compares it has checked its kernel's GPU too.
   const std::atomic<std::uint64_t>& news() const { return *news_; }
-  void announce() { ++*news_; }
+  /// Gives the new value.
+  std::uint64_t announce() { return ++*news_; }
   /// Counts the uploads, after each of which a queue must invalidate every cache.
   std::uint64_t uploads() const { return uploads_; }
   void announce_upload();

@@ -1,21 +1,58 @@
 #include "dispatch/barriers.hpp"
 
+#include <algorithm>
+
 #include "arch/compute.hpp"
+#include "packets/aql.hpp"
 
 namespace barewave::dispatch {
+namespace {
 
-// The pair is kfdtest's, in Dispatch::BuildIb; libkfd's ComputeQueue keeps its word in VRAM.
-WaitPackets::WaitPackets(Barrier barrier, std::uint64_t word, std::uint64_t report)
-    : polls_word(barrier == Barrier::release_and_wait) {
+pm4::Caches caches_of(Acquire acquire) {
+  using enum pm4::Caches;
+  if (acquire == Acquire::above_l2) return above_l2;
+  return acquire == Acquire::l2 ? above_l2 | invalidate_l2 | write_back_l2 : all;
+}
+
+}  // namespace
+
+EncodedSync::EncodedSync(Sync sync, const WaitWords& words) : Sync(sync), waits(wait ? 1 : 0) {
   std::uint32_t* out = dwords.data();
-  if (polls_word) {
-    out = pm4::put(out, pm4::release_mem({.address = word}));
-    out = pm4::put(out, pm4::wait_reg_mem(word, pm4::Compare::equal, 0));
-  } else {
+  number_indices.fill(static_cast<std::uint8_t>(dwords.size() - 1));
+  auto* number_index = number_indices.data();
+  const auto put_numbered = [&](const auto& packet, std::size_t value_index) {
+    *number_index++ = static_cast<std::uint8_t>(out + value_index - dwords.data());
+    out = pm4::put(out, packet);
+  };
+
+  if (wait && words.barrier == Barrier::release_and_wait) {
+    // The pair is kfdtest's, in Dispatch::BuildIb; libkfd's ComputeQueue keeps its word in VRAM.
+    put_numbered(pm4::release_mem({.address = words.word}), pm4::release_value_index);
+    put_numbered(pm4::wait_reg_mem(words.word, pm4::Compare::equal, 0), pm4::wait_value_index);
+  } else if (wait) {
     out = pm4::put(out, pm4::cs_partial_flush());
   }
-  if (report != 0) out = pm4::put(out, pm4::write_dword(report, 0, pm4::Write::posted));
+  if (wait && words.report != 0) {
+    const auto report = pm4::write_dword(words.report, 0, pm4::Write::posted);
+    put_numbered(report, report.size() - 1);
+  }
+  if (acquire != Acquire::none) out = pm4::put(out, pm4::acquire_mem(caches_of(acquire)));
   size = static_cast<std::uint32_t>(out - dwords.data());
+
+  // Preemption leaves a dispatch's position in RESTART, and the next would start from there.
+  out = pm4::put(out, pm4::set_sh_reg(pm4::Register::restart_x, 0, 0, 0));
+  std::copy_n(pm4::set_sh_reg(pm4::Register::num_thread_x, 0, 0, 0).begin(), 2, out);
+
+  if (acquire != Acquire::all) aql_header = aql::header_acquire(acquire);
+  if (wait) aql_header |= aql::header_barrier(true) | aql::header_release(aql::Scope::agent);
+}
+
+SyncTable::SyncTable(const WaitWords& words) {
+  for (std::size_t wait = 0; wait < syncs_.size(); ++wait) {
+    for (std::size_t acquire = 0; acquire < syncs_[wait].size(); ++acquire) {
+      syncs_[wait][acquire] = {{wait != 0, static_cast<Acquire>(acquire)}, words};
+    }
+  }
 }
 
 std::uint32_t* put_queue_registers(std::uint32_t* out, ScratchRegisters scratch) {

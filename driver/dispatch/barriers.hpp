@@ -32,16 +32,41 @@ struct Sync {
   bool operator==(const Sync&) const = default;
 };
 
-/// The packets of a stream's waits. A wait needs nothing from across the bus: its word is in VRAM,
-/// and it tells the host of its passing by a write that nothing waits for.
-struct WaitPackets {
-  /// `word` is a dword of uncached VRAM, which must not hold the first wait's number beforehand.
-  /// `report` is the host's dword for the number of the last wait passed, or 0 for none.
-  WaitPackets(Barrier barrier, std::uint64_t word, std::uint64_t report);
+/// Where a stream's waits keep count. A wait needs nothing from across the bus: its word is in
+/// VRAM, and it tells the host of its passing by a write that nothing waits for.
+struct WaitWords {
+  Barrier barrier;
+  std::uint64_t word;    ///< In uncached VRAM. It must not hold the first wait's number beforehand.
+  std::uint64_t report;  ///< The host's dword for the number of the last wait passed, or 0.
+};
 
-  pm4::Dwords<20> dwords{};
-  std::uint32_t size = 0;
-  bool polls_word;
+/// A Sync as each protocol says it.
+struct EncodedSync : Sync {
+  EncodedSync() = default;
+  EncodedSync(Sync sync, const WaitWords& words);
+
+  /// The PM4 for it is followed by the start of a dispatch, up to the workgroup's size.
+  static constexpr std::size_t start_dwords = 7;
+  pm4::Dwords<36> dwords{};
+  std::uint32_t size = 0;  ///< Without that start.
+  /// Where the wait's number goes. Without a wait, these point past the dispatch.
+  std::array<std::uint8_t, 3> number_indices{};
+  std::uint32_t waits = 0;  ///< 1 or 0.
+
+  std::uint32_t aql_header = 0;  ///< The barrier bit and the scopes.
+};
+
+/// Every Sync of one stream.
+class SyncTable {
+ public:
+  explicit SyncTable(const WaitWords& words);
+
+  const EncodedSync& operator[](Sync sync) const {
+    return syncs_[sync.wait ? 1 : 0][static_cast<std::size_t>(sync.acquire)];
+  }
+
+ private:
+  std::array<std::array<EncodedSync, 4>, 2> syncs_;
 };
 
 /// The registers that are the same for all of a queue's dispatches.

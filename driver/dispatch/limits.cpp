@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "arch/compute.hpp"
-#include "dispatch/encoder.hpp"
 #include "fail.hpp"
 
 namespace barewave::dispatch {
@@ -37,7 +36,7 @@ void check_group(const LoadedKernel& kernel, Extent group) {
 }  // namespace
 
 void require_fit(const LoadedKernel& kernel, Launch& launch) {
-  if (complete_and_check(kernel, launch)) return;
+  if (launch.group.x == 0) launch.group = default_group(kernel, launch.items.x);
 
   const std::string& name = kernel.info.name;
   if (launch.items.x == 0 || launch.items.y == 0 || launch.items.z == 0) {
@@ -53,7 +52,10 @@ void require_fit(const LoadedKernel& kernel, Launch& launch) {
          launch.lds_bytes.value, arch::max_lds_bytes);
   }
   check_group(kernel, launch.group);
-  fail("kernel {}: the launch's order or maths traps are none that exist", name);
+  if (launch.order > Order::any ||
+      static_cast<std::uint32_t>(launch.math_traps) > arch::rsrc2::math_traps.max()) {
+    fail("kernel {}: the launch's order or maths traps are none that exist", name);
+  }
 }
 
 std::uint64_t scratch_wave_bytes(const LoadedKernel& kernel, std::uint32_t stack_bytes) {

@@ -59,6 +59,18 @@ detail::Layout layout_of(const KernelInfo& kernel) {
   return layout;
 }
 
+LaunchLimits limits_between(const Launch& least, const Launch& most) {
+  constexpr std::uint32_t sign = 1U << 31;
+  const auto lowest = std::bit_cast<std::array<std::uint32_t, 8>>(least);
+  const auto highest = std::bit_cast<std::array<std::uint32_t, 8>>(most);
+  LaunchLimits limits{};
+  for (std::size_t index = 0; index < lowest.size(); ++index) {
+    limits.bias[index] = sign - lowest[index];
+    limits.most[index] = highest[index] + limits.bias[index];
+  }
+  return limits;
+}
+
 std::size_t offset_in_struct(loader::Hidden kind) {
   const auto axis = [&](loader::Hidden x) {
     return static_cast<std::size_t>(kind) - static_cast<std::size_t>(x);
@@ -74,14 +86,14 @@ std::size_t offset_in_struct(loader::Hidden kind) {
     case remainder_x:
     case remainder_y:
     case remainder_z: return offsetof(HiddenArguments, remainder) + 2 * axis(remainder_x);
-    case grid_dims: return offsetof(HiddenArguments, dimensions);
+    case grid_dims: return offsetof(HiddenArguments, services.dimensions);
     case dynamic_lds_size: return offsetof(HiddenArguments, dynamic_lds_bytes);
     case private_base: return offsetof(HiddenArguments, private_base);
     case shared_base: return offsetof(HiddenArguments, shared_base);
     case queue_pointer: return offsetof(HiddenArguments, queue);
     case log_buffer: break;
   }
-  return offsetof(HiddenArguments, log);
+  return offsetof(HiddenArguments, services.log);
 }
 
 }  // namespace
@@ -105,6 +117,9 @@ LoadedKernel::LoadedKernel(std::shared_ptr<detail::ModuleState> owner,
   device_tag = device().tag;
   set_limits();
   lay_out_slot();
+  demand = static_cast<std::size_t>(
+      std::ranges::find(demands, Demand{uses_log, info.wave_size & stack_mask}) - demands.begin());
+  fixed_scratch_wave_bytes = std::int64_t{info.scratch_bytes} * info.wave_size;
   encode_registers();
   packet = aql::packet(aql::Dispatch{
       .descriptor_address = info.descriptor_address,
@@ -143,13 +158,14 @@ void LoadedKernel::set_limits() {
   if (device().traps.runs())
     most.math_traps = static_cast<MathTraps>(arch::rsrc2::math_traps.max());
 
-  constexpr std::uint32_t sign = 1U << 31;
-  const auto lowest = std::bit_cast<std::array<std::uint32_t, 8>>(least);
-  const auto highest = std::bit_cast<std::array<std::uint32_t, 8>>(most);
-  for (std::size_t index = 0; index < lowest.size(); ++index) {
-    limits.bias[index] = sign - lowest[index];
-    limits.most[index] = highest[index] + limits.bias[index];
+  limits = limits_between(least, most);
+  if (least.group.y * least.group.z == 1 && least.group.x <= most_group_items) {
+    most.items.y = most.items.z = most.group.y = most.group.z = 1;
+    most.group.x = std::min(most.group.x, most_group_items);
+  } else {
+    least.group = most.group = {};  // Even a default workgroup has a y.
   }
+  limits_in_one_dimension = limits_between(least, most);
 }
 
 void LoadedKernel::lay_out_slot() {
@@ -158,7 +174,7 @@ void LoadedKernel::lay_out_slot() {
   }
   if (!code.has_metadata) explicit_bytes = code.kernarg_bytes;
 
-  hidden_offset = low_dword(arch::round_up(explicit_bytes, alignof(HiddenArguments)));
+  hidden_offset = arch::round_up(explicit_bytes, alignof(HiddenArguments));
   for (const loader::HiddenArgument& argument : code.hidden_arguments) {
     if (argument.offset != hidden_offset + offset_in_struct(argument.kind)) {
       fail("kernel {} has a hidden argument at offset {}, which is not where LLVM puts it",
@@ -166,37 +182,38 @@ void LoadedKernel::lay_out_slot() {
     }
     (argument.kind == loader::Hidden::log_buffer ? uses_log : has_hidden_sizes) = true;
   }
-  const std::uint32_t hidden_bytes = std::max(code.hidden_end, hidden_offset) - hidden_offset;
+  const std::size_t hidden_bytes = std::max<std::size_t>(code.hidden_end, hidden_offset) - hidden_offset;
   if (hidden_bytes > sizeof hidden) {
     fail("kernel {} has {} bytes of hidden arguments, and no code object version has more than {}",
          info.name, hidden_bytes, sizeof hidden);
   }
-  has_rare_hidden = hidden_bytes > (has_hidden_sizes ? HiddenArguments::common_bytes : 0);
-  if (has_hidden_sizes) {
+  has_hidden = hidden_bytes != 0;
+  has_common_hidden = has_hidden_sizes && hidden_bytes <= HiddenArguments::common_bytes;
+  if (!has_hidden_sizes) {
+    hidden.services.dimensions = 0;
+  } else {
     hidden = {.block_count = {0, 1, 1},
               .group_size = {0, 1, 1},
-              .dimensions = 1,
               .private_base = high_dword(device().kfd.scratch_aperture),
               .shared_base = high_dword(device().kfd.lds_aperture),
               .queue = device().queue_descriptor_address()};
   }
 
   const std::uint64_t end = std::max<std::uint64_t>(
-      {code.kernarg_bytes, hidden_bytes != 0 ? hidden_offset + sizeof hidden : 0, 1});
+      {code.kernarg_bytes, has_hidden ? hidden_offset + sizeof hidden : 0, 1});
   packet_offset = low_dword(arch::round_up(end, sizeof(aql::Packet)));
-  slot_bytes = low_dword(arch::round_up(packet_offset + sizeof(aql::Packet), slot_unit_bytes));
+  slot_bytes = arch::round_up(packet_offset + sizeof(aql::Packet), slot_unit_bytes);
 }
 
 // The registers of tinygrad's AMDComputeQueue.exec, and the user SGPRs in LLVM's order.
 void LoadedKernel::encode_registers() {
   using pm4::Register;
   const std::uint64_t entry = info.entry_address >> arch::address_shift;
-  registers = {.group_size = pm4::set_sh_reg(Register::num_thread_x, 0, 0, 0),
-               .program = pm4::set_sh_reg(Register::pgm_lo, low_dword(entry), high_dword(entry)),
+  registers = {.program = pm4::set_sh_reg(Register::pgm_lo, low_dword(entry), high_dword(entry)),
                .rsrc1_and_2 =
-                   pm4::set_sh_reg(Register::pgm_rsrc1, info.rsrc1, arch::with_lds(info.rsrc2, 0)),
+                   pm4::set_sh_reg(Register::pgm_rsrc1, info.rsrc1, arch::with_lds(info.rsrc2, dynamic_lds_offset)),
                .rsrc3 = pm4::set_sh_reg(Register::pgm_rsrc3, info.rsrc3)};
-  initiator = pm4::dispatch_direct(1, info.wave_size).back();
+  pm4::put(&ending[3], pm4::dispatch_direct(1, info.wave_size));
 
   constexpr std::uint32_t user_data_index = offsetof(Pm4Registers, user_data) / 4;
   constexpr std::uint32_t first_sgpr_index = user_data_index + 2;
@@ -215,7 +232,8 @@ void LoadedKernel::encode_registers() {
   const auto arguments = place(Property::kernarg_pointer, 2);
   dispatch_id_index = place(Property::dispatch_id, 2);
   private_bytes_index = place(Property::private_segment_size, 1);
-  has_rare_sgprs = dispatch_id_index || private_bytes_index;
+  has_only_arguments_sgprs = arguments && sgprs == 2;
+  rsrc2_without_lds = arch::with_lds(info.rsrc2, 0);
 
   registers.user_data[0] = pm4::header(pm4::Opcode::set_sh_reg, 1 + sgprs);
   registers.user_data[1] = static_cast<std::uint32_t>(Register::user_data_0);

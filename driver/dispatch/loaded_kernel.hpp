@@ -23,9 +23,11 @@ namespace barewave::dispatch {
 /// cannot leave a stale copy of the next one's arguments behind.
 inline constexpr std::uint32_t slot_unit_bytes = 512;
 
-/// The SET_SH_REG packets of a PM4 dispatch, but for those that the queue sets once.
+/// The SET_SH_REG packets of a PM4 dispatch, that come before its Sync.
 struct Pm4Registers {
-  pm4::Dwords<5> group_size;
+  /// Covers a kernel whose only user SGPRs point to its arguments.
+  static constexpr std::size_t common_bytes = 64;
+
   pm4::Dwords<4> program;
   pm4::Dwords<4> rsrc1_and_2;
   pm4::Dwords<3> rsrc3;
@@ -33,11 +35,21 @@ struct Pm4Registers {
 };
 
 /// For each dword of a Launch, the values that a kernel allows: `value + bias <= most`, compared
-/// as signed numbers since that is what SSE2 offers.
+/// as signed numbers since that is what AVX2 offers.
 struct LaunchLimits {
-  alignas(16) std::array<std::uint32_t, 8> bias;
-  alignas(16) std::array<std::uint32_t, 8> most;
+  std::array<std::uint32_t, 8> bias;
+  std::array<std::uint32_t, 8> most;
 };
+
+/// What a kernel asks of its queue, besides a fixed amount of scratch.
+struct Demand {
+  bool log;
+  std::uint32_t stack_lanes;  ///< The wave's size, if it has a dynamic stack.
+
+  bool operator==(const Demand&) const = default;
+};
+inline constexpr std::array<Demand, 6> demands{
+    {{false, 0}, {true, 0}, {false, 32}, {true, 32}, {false, 64}, {true, 64}}};
 
 struct LoadedKernel : detail::Signature {
   LoadedKernel(std::shared_ptr<detail::ModuleState> module, const loader::KernelInfo& code);
@@ -67,6 +79,7 @@ struct LoadedKernel : detail::Signature {
 
   // What it asks of a launch.
   LaunchLimits limits{};
+  LaunchLimits limits_in_one_dimension{};
   std::uint32_t items_that_vgprs_allow = 0;
   std::uint32_t most_group_items = 0;
   std::uint32_t dynamic_lds_offset = 0;  ///< Where a launch's own LDS starts.
@@ -74,24 +87,27 @@ struct LoadedKernel : detail::Signature {
   // What it asks of its queue.
   std::uint32_t stack_mask = 0;  ///< All ones if it has a dynamic stack.
   bool uses_log = false;
+  std::size_t demand = 0;  ///< Its index in `demands`.
+  std::int64_t fixed_scratch_wave_bytes = 0;
 
   // Its kernarg slot: explicit arguments, hidden ones, and room for a dispatch packet.
   std::uint32_t explicit_bytes = 0;
-  std::uint32_t hidden_offset = 0;
+  std::size_t hidden_offset = 0;
   std::uint32_t packet_offset = 0;
-  std::uint32_t slot_bytes = 0;
+  std::size_t slot_bytes = 0;
   HiddenArguments hidden{};  ///< As for a grid of one dimension, less the sizes along x.
-  bool has_hidden_sizes = false;
-  /// It has hidden arguments of version 4, or ones beyond `HiddenArguments::common_bytes`.
-  bool has_rare_hidden = false;
+  bool has_hidden = false;
+  bool has_hidden_sizes = false;   ///< Version 4 has none.
+  bool has_common_hidden = false;  ///< It has the sizes, and nothing beyond `common_bytes`.
 
   // Its PM4 dispatch. The indices count dwords from the start of `registers`.
   Pm4Registers registers{};
   std::uint32_t register_dwords = 0;
-  std::uint32_t initiator = 0;
+  pm4::Dwords<8> ending{};  ///< The workgroup's size and DISPATCH_DIRECT, with no sizes.
   std::uint32_t arguments_index = 0;  ///< Past the packets' end, if it takes no arguments.
+  std::uint32_t rsrc2_without_lds = 0;
+  bool has_only_arguments_sgprs = false;
   bool has_dispatch_pointer = false;  ///< Always the first user SGPR.
-  bool has_rare_sgprs = false;        ///< Either of the next two.
   std::optional<std::uint32_t> dispatch_id_index;
   std::optional<std::uint32_t> private_bytes_index;
 

@@ -57,9 +57,9 @@ void PlanState::upload_arguments(QueueState& queue, Deadline deadline) {
   for (const Step& step : steps_) {
     const graph::RecordedLaunch& recorded = step.recorded;
     const dispatch::Slot slot{&image[step.slot_offset], vram->address + step.slot_offset};
-    dispatch::write_arguments(slot.bytes, recorded.kernel(), recorded.launch(),
-                              recorded.packed_arguments().data(), queue.context());
-    dispatch::write_packet_for_pm4(slot, recorded.kernel(), recorded.launch(), queue.context());
+    const dispatch::Dispatch dispatch{recorded.kernel(), recorded.launch(), queue.context()};
+    write_arguments(slot.bytes, dispatch, recorded.packed_arguments().data());
+    write_packet_for_pm4(slot, dispatch);
   }
   device_->upload(vram->block, image, queue.check_against(deadline));
   arguments_ = device_->share(std::move(vram));
@@ -132,7 +132,7 @@ void PlanState::set(Node node, std::size_t index, const Argument& argument) {
     fail("this plan has {} launches, so none is node {}", steps_.size(), node.index);
   }
   have_footprints_changed_ |= steps_[node.index].recorded.set(index, argument);
-  steps_[node.index].was_ever_set = true;
+  steps_[node.index].was_ever_set = has_changed_ = true;
   mark_unsent(node.index);
 }
 
@@ -165,6 +165,14 @@ void PlanState::submit(QueueState& queue, Deadline deadline) {
   if (queue.setup.id != queue_id_) fail("a plan runs only on the queue that prepared it");
   if (steps_.empty()) return;
 
+  if (timeline_id_ != queue.timeline_id() || context_ != queue.plan_context() || has_changed_) {
+    catch_up(queue, deadline);
+  }
+  queue.run_plan(parts_, deadline);
+}
+
+void PlanState::catch_up(QueueState& queue, Deadline deadline) {
+  has_changed_ = true;
   if (std::exchange(timeline_id_, queue.timeline_id()) != queue.timeline_id()) {
     // A fault may have discarded changes that were on their way.
     for (std::size_t index = 0; index < steps_.size(); ++index) {
@@ -172,9 +180,9 @@ void PlanState::submit(QueueState& queue, Deadline deadline) {
     }
   }
   if (context_ != queue.plan_context()) adopt_context(queue);
-  if (have_footprints_changed_ || needs_encoding_) bring_up_to_date();
-  if (!unsent_steps_.empty()) send_changes(queue, deadline);
-  queue.run_plan(parts_, deadline);
+  bring_up_to_date();
+  send_changes(queue, deadline);
+  has_changed_ = false;
 }
 
 std::size_t PlanState::barriers() {

@@ -36,6 +36,7 @@ class PlanState {
     bool is_unsent = false;
   };
 
+  [[gnu::noinline]] void catch_up(QueueState& queue, Deadline deadline);
   void upload_arguments(QueueState& queue, Deadline deadline);
   void adopt_context(QueueState& queue);
   void mark_unsent(std::size_t step);
@@ -54,6 +55,7 @@ class PlanState {
   std::vector<Step> steps_;
   std::vector<std::size_t> unsent_steps_;
   std::vector<dispatch::Sync> syncs_;
+  bool has_changed_ = false;  ///< Since it was last submitted.
   bool have_footprints_changed_ = true;
   bool needs_encoding_ = true;
 

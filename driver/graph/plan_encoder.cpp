@@ -8,8 +8,8 @@ using dispatch::Sync;
 // A partial flush is chosen for speed, so it reports no phase.
 PlanEncoder::PlanEncoder(const Setup& setup)
     : setup_(setup),
-      wait_(setup.barrier, setup.wait_word,
-            setup.barrier == Barrier::release_and_wait ? setup.phase_word : 0) {
+      syncs_({setup.barrier, setup.wait_word,
+            setup.barrier == Barrier::release_and_wait ? setup.phase_word : 0}) {
   begin_buffer();
 }
 
@@ -17,11 +17,11 @@ void PlanEncoder::begin_buffer() {
   pm4::Dwords<10 + dispatch::max_sync_dwords + dispatch::queue_register_dwords> packets;
   std::uint32_t* out = packets.data();
   waits_ = 0;
-  if (wait_.polls_word) {
+  if (setup_.barrier == Barrier::release_and_wait) {
     out = pm4::put(out, pm4::write_dword(setup_.wait_word, waits_, pm4::Write::confirmed));
     out = pm4::put(out, pm4::write_dword(setup_.phase_word, waits_, pm4::Write::posted));
   }
-  out = put_sync(out, {.acquire = setup_.host_writes}, wait_, waits_);
+  out = put_sync(out, syncs_[{.acquire = setup_.host_writes}], waits_);
   out = dispatch::put_queue_registers(out, setup_.scratch);
   buffers_.emplace_back().commands.append({packets.data(), out});
 }
@@ -31,15 +31,14 @@ void PlanEncoder::end_buffer() {
   if (setup_.protocol != Protocol::aql) return;
   pm4::Dwords<dispatch::max_sync_dwords> packets;
   buffers_.back().commands.append(
-      {packets.data(), put_sync(packets.data(), {.wait = true}, wait_, waits_)});
+      {packets.data(), put_sync(packets.data(), syncs_[{.wait = true}], waits_)});
 }
 
 void PlanEncoder::put_dispatch(Sync sync, const dispatch::LoadedKernel& kernel,
                                const Launch& launch, std::uint64_t slot_address, std::uint64_t id) {
   pm4::Dwords<dispatch::max_dispatch_dwords> packets;
   buffers_.back().commands.append(
-      {packets.data(), dispatch::put_dispatch(packets.data(), kernel, launch, slot_address, id,
-                                              setup_.queue, sync, wait_, waits_)});
+      {packets.data(), dispatch::put_dispatch(packets.data(), {kernel, launch, setup_.queue}, slot_address, [&] { return id; }, syncs_[sync], waits_)});
 }
 
 void PlanEncoder::launch(Sync sync, const dispatch::LoadedKernel& kernel, const Launch& launch,

@@ -48,7 +48,7 @@ class PlanEncoder {
                     std::uint64_t slot_address, std::uint64_t id);
 
   const Setup setup_;
-  const dispatch::WaitPackets wait_;
+  const dispatch::SyncTable syncs_;
   std::vector<Buffer> buffers_;
   std::uint32_t waits_ = 0;
   bool follows_children_ = false;

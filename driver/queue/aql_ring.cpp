@@ -17,7 +17,7 @@ constexpr pm4::Dwords<8> invalidation = pm4::acquire_mem(pm4::Caches::all);
 // signal in VRAM, where the host may be unable to write. `Progress::waits` turns 1 when that has
 // run.
 AqlRing::AqlRing(RingSetup setup)
-    : Ring(std::move(setup), 1),
+    : Ring(std::move(setup), doorbell_lag),
       packets_(reinterpret_cast<aql::Packet*>(setup_.packets.data())),
       index_mask_(setup_.packets.size() / sizeof(aql::Packet) - 1) {
   Progress& progress = *setup_.progress;
@@ -40,17 +40,15 @@ AqlRing::AqlRing(RingSetup setup)
 
 void AqlRing::write(const aql::Packet& packet) {
   aql::Packet& slot = next_packet();
-  std::copy(packet.dwords.begin() + 1, packet.dwords.end(), slot.dwords.begin() + 1);
+  std::memcpy(&slot.dwords[1], &packet.dwords[1], sizeof packet - sizeof packet.dwords[0]);
   hand_over(slot, packet.dwords[0]);
 }
 
-void AqlRing::write_counted(aql::Packet packet, Work work) {
-  take_room(1);
+void AqlRing::write_counted(aql::Packet packet, const Work& work) {
   aql::set_address(packet, aql::signal_index, setup_.vram_address);
   write(packet);
   ++waits_;
-  work.waits = true;
-  record(work);
+  record(work, true);
 }
 
 // No scope reaches the instruction cache. ROCr does the same, in GpuAgent::InvalidateCodeCaches.
@@ -66,7 +64,6 @@ void AqlRing::run_buffer(std::uint64_t address, std::uint32_t dwords, const Work
 }
 
 void AqlRing::run_packet(const aql::Packet& packet) {
-  take_room(1);
   write(packet);
   record({.launches = 1, .kind = Work::Kind::raw});
   if (static_cast<aql::Type>(packet.dwords[0] & 0xFF) != aql::Type::dispatch) {
@@ -77,7 +74,6 @@ void AqlRing::run_packet(const aql::Packet& packet) {
 }
 
 void AqlRing::signal(const aql::Signal& signal) {
-  take_room(1);
   write(aql::packet(
       aql::Barrier{.completion_signal = kfd::address_of(&signal), .ordering = writing_back}));
   record({});

@@ -13,28 +13,28 @@ class AqlRing final : public Ring {
  public:
   explicit AqlRing(RingSetup setup);
 
-  void launch(const LoadedKernel& kernel, const Launch& launch, const std::byte* arguments,
-              const dispatch::QueueContext& context) override {
-    const dispatch::Slot slot = begin_launch(kernel, launch, arguments, context);
+  void launch(const Dispatch& dispatch, const std::byte* arguments) override {
+    const auto& [kernel, launch, queue, dimensions] = dispatch;
+    const dispatch::Slot slot = begin_launch(dispatch, arguments);
     aql::Packet& packet = next_packet();
     std::uint32_t header =
-        dispatch::write_packet_body(packet, kernel, launch, slot.address, context);
+        write_packet_body(packet, dispatch, slot.address);
     if (launch.math_traps != MathTraps::none) [[unlikely]] {
       dispatch::store_at(&packet.dwords[aql::descriptor_index],
                          dispatch::write_trapping_descriptor(slot, kernel, launch.math_traps));
     }
 
-    const Sync sync = take_sync(launch.order);
+    const EncodedSync& sync = take_sync(launch.order);
     assert(sync.acquire != Acquire::all);
-    header |= aql::header_acquire(sync.acquire);
+    header |= sync.aql_header;
     if (sync.wait) {
       ++waits_;
-      header |= aql::header_barrier(true) | aql::header_release(aql::Scope::agent);
       dispatch::store_at(&packet.dwords[aql::signal_index], setup_.vram_address);
     }
     hand_over(packet, header);
-    record_launch(kernel, launch, sync);
+    record_launch(dispatch, sync);
   }
+  void commit_and_unlock() { Ring::commit_and_unlock(doorbell_lag); }
 
   /// Needs room for two launches. Later work waits for the packet.
   void run_packet(const aql::Packet& packet);
@@ -48,6 +48,9 @@ class AqlRing final : public Ring {
   void inspect(QueueStatus& status) const override;
 
  private:
+  /// The doorbell takes the last packet's index.
+  static constexpr std::uint64_t doorbell_lag = 1;
+
   std::size_t count_room(std::size_t wanted) override;
   void write_checkpoint(Checkpoint number, Wake wake) override;
 
@@ -62,7 +65,7 @@ class AqlRing final : public Ring {
   }
   void write(const aql::Packet& packet);
   /// For a packet with the barrier bit and no signal of its own.
-  void write_counted(aql::Packet packet, Work work);
+  void write_counted(aql::Packet packet, const Work& work);
 
   aql::Packet* const packets_;
   const std::uint64_t index_mask_;

@@ -26,9 +26,9 @@ class BumpRing {
   std::span<std::byte> memory() const { return memory_; }
   std::size_t segment_bytes() const { return memory_.size() / segments; }
 
-  bool has_room(std::size_t bytes) const {
-    return bytes <= static_cast<std::size_t>(segment_end_ - next_);
-  }
+  std::uintptr_t next() const { return reinterpret_cast<std::uintptr_t>(next_); }
+  std::size_t bytes_left() const { return static_cast<std::size_t>(segment_end_ - next_); }
+  bool has_room(std::size_t bytes) const { return bytes <= bytes_left(); }
 
   std::byte* take(std::size_t bytes) {
     assert(has_room(bytes));

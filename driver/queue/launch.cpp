@@ -12,24 +12,17 @@
 namespace barewave {
 
 using dispatch::LoadedKernel;
+using dispatch::Shape;
 
-detail::QueueState& Queue::state() const {
-  if (!state_) [[unlikely]] {
-    fail_moved_from("queue");
-  }
-  return *state_;
-}
-
-void Queue::launch_block(const detail::Signature& kernel, Launch& launch,
-                         const std::byte* arguments) {
-  state().launch(LoadedKernel::of(kernel), launch, arguments);
+void Queue::refuse_launch(detail::QueueState*, const detail::Signature&, const std::byte*, Launch&) {
+  fail_moved_from("queue");
 }
 
 void Queue::launch_converted(const detail::Signature& kernel, Launch& launch,
                              std::span<const detail::Argument> arguments) {
   dispatch::ArgumentBytes block;
   dispatch::store_converted(block.data(), LoadedKernel::of(kernel), arguments);
-  launch_block(kernel, launch, block.data());
+  launch_(state_.get(), kernel, block.data(), launch);
 }
 
 void Queue::launch_packed(const Kernel& kernel, const Launch& launch,
@@ -37,33 +30,47 @@ void Queue::launch_packed(const Kernel& kernel, const Launch& launch,
   dispatch::ArgumentBytes block;
   dispatch::store_packed(block.data(), LoadedKernel::of(kernel), arguments);
   Launch completed = launch;
-  launch_block(kernel.signature(), completed, block.data());
+  launch_(state_.get(), kernel.signature(), block.data(), completed);
 }
 
 namespace detail {
 
-bool QueueState::is_ready_for(const LoadedKernel& kernel) const {
-  return kernel.device_news->load(std::memory_order_acquire) == seen_news_ &&
-         kernel.scratch_bytes(context_.stack_bytes) * kernel.info.wave_size <=
-             scratch_.sizes.wave_bytes &&
-         kernel.uses_log <= is_ready_for_logs_ && ring_->has_room_for(kernel);
+// This is compiled twice for each protocol, since one dimension lets the compiler drop much.
+template <class RingType, Shape Expected>
+void QueueState::launch_on(QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch) {
+  QueueState& queue = *state;
+  const LoadedKernel& kernel = LoadedKernel::of(signature);
+  if (!dispatch::complete_and_check<Expected>(kernel, launch)) [[unlikely]] {
+    if (Expected == Shape::one_dimension) {
+      return launch_on<RingType, Shape::any>(state, kernel, arguments, launch);
+    }
+  } else if (kernel.device_news->load(std::memory_order_acquire) == queue.seen_news_ && queue.is_provided_for(kernel)) [[likely]] {
+    const std::uint32_t dimensions = Expected == Shape::any ? dispatch::dimensions(launch) : 1;
+    auto& ring = static_cast<RingType&>(*queue.ring_);
+    if (ring.try_lock()) [[likely]] {
+      if (ring.has_room_for(kernel)) [[likely]] {
+        ring.launch({kernel, launch, queue.context_, dimensions}, arguments);
+        return ring.commit_and_unlock();
+      }
+      ring.unlock();
+      return renew_room_and_launch<RingType>(state, kernel, arguments, launch);
+    }
+  }
+  make_ready_and_launch(state, kernel, arguments, launch);
 }
 
 template <class RingType>
-void QueueState::launch_on(QueueState& queue, const LoadedKernel& kernel, Launch& launch,
-                           const std::byte* arguments) {
-  if (!dispatch::complete_and_check(kernel, launch) || !queue.is_ready_for(kernel) ||
-      !queue.ring_->try_lock()) [[unlikely]] {
-    return make_ready_and_launch(queue, kernel, launch, arguments);
+void QueueState::renew_room_and_launch(QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch) {
+  const LoadedKernel& kernel = LoadedKernel::of(signature);
+  if (state->ring_->make_room({.kernarg_bytes = kernel.slot_bytes}) && state->ring_->has_room_for(kernel)) {
+    return launch_on<RingType>(state, kernel, arguments, launch);
   }
-  auto& ring = static_cast<RingType&>(*queue.ring_);
-  ring.launch(kernel, launch, arguments, queue.context_);
-  ring.commit_and_unlock();
+  make_ready_and_launch(state, kernel, arguments, launch);
 }
 
-[[gnu::noinline]] void QueueState::make_ready_and_launch(QueueState& queue,
-                                                         const LoadedKernel& kernel, Launch& launch,
-                                                         const std::byte* arguments) {
+void QueueState::make_ready_and_launch(QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch) {
+  QueueState& queue = *state;
+  const LoadedKernel& kernel = LoadedKernel::of(signature);
   queue.guarded([&](Deadline deadline) {
     dispatch::require_fit(kernel, launch);
     queue.provide_for(kernel, deadline);
@@ -73,31 +80,17 @@ void QueueState::launch_on(QueueState& queue, const LoadedKernel& kernel, Launch
                               deadline);
 
     const queue::Ring::Writing writing(*queue.ring_);
-    queue.ring_->launch(kernel, launch, arguments, queue.context_);
+    queue.ring_->launch({kernel, launch, queue.context_}, arguments);
     if (may_have_children) queue.await_children();
   });
 }
 
-namespace {
-
-/// The same code, compiled whole for CPUs that store 32 bytes at a time.
-template <auto Function>
-[[gnu::flatten, gnu::target("avx2,bmi2")]] void with_avx2(QueueState& queue,
-                                                          const LoadedKernel& kernel,
-                                                          Launch& launch,
-                                                          const std::byte* arguments) {
-  Function(queue, kernel, launch, arguments);
-}
-
-}  // namespace
-
-QueueState::LaunchFunction QueueState::choose_launch_function(Protocol protocol) {
-  constexpr LaunchFunction pm4 = launch_on<queue::Pm4Ring>;
-  constexpr LaunchFunction aql = launch_on<queue::AqlRing>;
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-    return protocol == Protocol::pm4 ? with_avx2<pm4> : with_avx2<aql>;
+LaunchFunction QueueState::launch_function() const {
+  // Arguments in VRAM need a flush through the BAR, which costs more than all the rest.
+  if (!__builtin_cpu_supports("avx2") || setup.options.arguments == Memory::device) {
+    return make_ready_and_launch;
   }
-  return protocol == Protocol::pm4 ? pm4 : aql;
+  return setup.protocol == Protocol::pm4 ? launch_on<queue::Pm4Ring> : launch_on<queue::AqlRing>;
 }
 
 }  // namespace detail

@@ -13,14 +13,13 @@ constexpr std::uint32_t number_before_first_wait = -16U;
 }  // namespace
 
 Pm4Ring::Pm4Ring(RingSetup setup, dispatch::ScratchRegisters scratch)
-    : Ring(std::move(setup), 0),
+    : Ring(std::move(setup), doorbell_lag),
       dwords_(reinterpret_cast<std::uint32_t*>(setup_.packets.data()), setup_.packets.size() / 4),
-      cursor_(dwords_.data()),
-      wait_(setup_.barrier, setup_.vram_address, address_of(&setup_.progress->waits)),
+      origin_(address_of(dwords_.data())),
       scratch_(scratch) {
   waits_ = setup_.progress->waits = number_before_first_wait;
   std::uint32_t* out =
-      put(cursor_, pm4::write_dword(setup_.vram_address, waits_, pm4::Write::confirmed));
+      put(cursor(), pm4::write_dword(setup_.vram_address, waits_, pm4::Write::confirmed));
   // Nothing writes these again, so that a profiler's setting lasts.
   out = put(out, pm4::set_sh_reg(pm4::Register::pipelinestat_enable, 0, 0));
   advance_to(dispatch::put_queue_registers(out, scratch_));
@@ -28,13 +27,13 @@ Pm4Ring::Pm4Ring(RingSetup setup, dispatch::ScratchRegisters scratch)
 }
 
 void Pm4Ring::note_idle() {
-  for (Sync& next : next_sync_) next.wait = false;
+  set_next_wait(Order::after_previous, false);
+  set_next_wait(Order::any, false);
 }
 
 void Pm4Ring::set_scratch(dispatch::ScratchRegisters scratch) {
   scratch_ = scratch;
-  take_room(1);
-  advance_to(dispatch::put_queue_registers(cursor_, scratch_));
+  advance_to(dispatch::put_queue_registers(cursor(), scratch_));
   record({});
 }
 
@@ -43,35 +42,35 @@ std::optional<Ring::Room> Pm4Ring::room_for(std::size_t dwords) const {
   return Room{.launches = 1 + arch::divide_up(dwords, launch_dwords)};
 }
 
-void Pm4Ring::run(std::span<const std::uint32_t> pm4, const Work& work) {
+template <class Packets>
+void Pm4Ring::run_packets(const Packets& pm4, const Work& work) {
   static_assert(dispatch::max_sync_dwords + 4 + dispatch::queue_register_dwords <=
                 dispatch::max_dispatch_dwords);
-  take_room(pm4.size() <= 4 ? 1 : room_for(pm4.size())->launches);
 
   // Plans have an acquire of their own, so only an upload calls for one here.
-  Sync& ordered = next_sync_[static_cast<std::size_t>(Order::after_previous)];
-  const Sync sync =
-      ordered.acquire == Acquire::all ? take_sync(Order::after_previous) : Sync{ordered.wait};
-  ordered.wait = true;
+  const Sync next = next_sync(Order::after_previous);
+  const EncodedSync& sync =
+      next.acquire == Acquire::all ? take_sync(Order::after_previous) : syncs_[{next.wait}];
+  if (!next.wait) set_next_wait(Order::after_previous, true);
 
-  std::uint32_t* out = std::ranges::copy(pm4, put_sync(cursor_, sync, wait_, waits_)).out;
+  std::uint32_t* out = put_sync(cursor(), sync, waits_);
+  std::memcpy(out, pm4.data(), pm4.size() * sizeof *out);
+  out += pm4.size();
   if (work.kind == Work::Kind::raw) out = dispatch::put_queue_registers(out, scratch_);
   advance_to(out);
-
-  Work entry = work;
-  entry.waits = sync.wait;
-  record(entry);
+  record(work, sync.wait);
   last_unpausable_ = newest();
 }
 
+void Pm4Ring::run(std::span<const std::uint32_t> pm4, const Work& work) { run_packets(pm4, work); }
+
 void Pm4Ring::run_buffer(std::uint64_t address, std::uint32_t dwords, const Work& work) {
-  run(pm4::indirect_buffer(address, dwords), work);
+  run_packets(pm4::indirect_buffer(address, dwords), work);
 }
 
 // As Linux's gfx_v11_0_ring_emit_fence does.
 void Pm4Ring::signal(const aql::Signal& signal) {
-  take_room(1);
-  advance_to(put(cursor_, pm4::release_mem({.address = address_of(&signal.value),
+  advance_to(put(cursor(), pm4::release_mem({.address = address_of(&signal.value),
                                             .data = Release::Data::all_64_bits,
                                             .write_back = setup_.write_back,
                                             .confirmed = false})));
@@ -79,18 +78,17 @@ void Pm4Ring::signal(const aql::Signal& signal) {
 }
 
 void Pm4Ring::hold_until_zero(const aql::Signal& signal) {
-  take_room(1);
-  advance_to(put(cursor_, pm4::wait_reg_mem(address_of(&signal.value), pm4::Compare::equal, 0)));
+  advance_to(put(cursor(), pm4::wait_reg_mem(address_of(&signal.value), pm4::Compare::equal, 0)));
   record({});
   last_unpausable_ = newest();
   // The next launch needs no wait, but passing one shows that the hold is over.
-  next_sync_[static_cast<std::size_t>(Order::after_previous)].wait = true;
+  set_next_wait(Order::after_previous, true);
 }
 
 void Pm4Ring::write_checkpoint(Checkpoint number, Wake wake) {
   // An interrupt must not overtake the count.
   advance_to(
-      put(cursor_, pm4::release_mem({.address = address_of(&setup_.progress->checkpoints.value),
+      put(cursor(), pm4::release_mem({.address = address_of(&setup_.progress->checkpoints.value),
                                      .value = 0 - number,
                                      .data = Release::Data::all_64_bits,
                                      .write_back = setup_.write_back,
@@ -102,7 +100,7 @@ void Pm4Ring::write_checkpoint(Checkpoint number, Wake wake) {
 // As tinygrad's AMDComputeQueue.signal does.
 void Pm4Ring::interrupt_at_last_checkpoint() {
   if (std::exchange(last_checkpoint_interrupts_, true)) return;
-  advance_to(put(cursor_, pm4::release_mem({.address = setup_.event_slot,
+  advance_to(put(cursor(), pm4::release_mem({.address = setup_.event_slot,
                                             .value = setup_.event_id,
                                             .data = Release::Data::all_64_bits,
                                             .interrupt = true,
@@ -119,11 +117,11 @@ std::size_t Pm4Ring::count_room(std::size_t wanted) {
   const std::size_t needed = checkpoint_dwords + wanted * launch_dwords;
   // One dword stays free, since a full ring would look like an empty one.
   std::size_t free = dwords_.size() - 1 - unread_dwords();
-  auto to_end = static_cast<std::size_t>(dwords_.data() + dwords_.size() - cursor_);
+  auto to_end = static_cast<std::size_t>(dwords_.data() + dwords_.size() - cursor());
   if (to_end < needed && free >= to_end + needed) {
     // Not every firmware is known to follow a packet around the end.
-    advance_to(std::fill_n(cursor_, to_end, pm4::one_dword_nop));
-    cursor_ = dwords_.data();
+    advance_to(std::fill_n(cursor(), to_end, pm4::one_dword_nop));
+    origin_ -= dwords_.size_bytes();
     free -= to_end;
     to_end = dwords_.size();
   }
@@ -143,7 +141,7 @@ void Pm4Ring::inspect(QueueStatus& status) const {
   for (std::uint64_t at = first_whole_packet(status.read_pointer); at != position_; ++at) {
     status.pending.push_back(dwords_[at % dwords_.size()]);
   }
-  status.written.assign(dwords_.data(), cursor_);
+  status.written.assign(dwords_.data(), cursor());
 }
 
 /// The read pointer counts fetched dwords, so it may stand inside a packet. The next one starts

@@ -1,11 +1,11 @@
 // A ring of PM4. A launch that depends on the one before sends:
 //
-//   SET_SH_REG x 5    the workgroup size, the program, RSRC1 to 3 and the user SGPRs
+//   SET_SH_REG x 4    the program, RSRC1 to 3 and the user SGPRs
 //   RELEASE_MEM       write this wait's number to VRAM once the earlier waves have ended
 //   WAIT_REG_MEM      until it is there
 //   WRITE_DATA        post the number to the host, for reports
 //   ACQUIRE_MEM       drop what the caches hold
-//   SET_SH_REG        the restart registers
+//   SET_SH_REG x 2    the restart registers and the workgroup size
 //   DISPATCH_DIRECT
 //
 // An independent launch sends only the registers and the dispatch.
@@ -19,15 +19,16 @@ class Pm4Ring final : public Ring {
  public:
   Pm4Ring(RingSetup setup, dispatch::ScratchRegisters scratch);
 
-  void launch(const LoadedKernel& kernel, const Launch& launch, const std::byte* arguments,
-              const dispatch::QueueContext& context) override {
-    const dispatch::Slot slot = begin_launch(kernel, launch, arguments, context);
-    dispatch::write_packet_for_pm4(slot, kernel, launch, context);
-    const Sync sync = take_sync(launch.order);
-    advance_to(dispatch::put_dispatch(cursor_, kernel, launch, slot.address, next_launch_index(),
-                                      context, sync, wait_, waits_));
-    record_launch(kernel, launch, sync);
+  void launch(const Dispatch& dispatch, const std::byte* arguments) override {
+    const dispatch::Slot slot = begin_launch(dispatch, arguments);
+    write_packet_for_pm4(slot, dispatch);
+    const EncodedSync& sync = take_sync(dispatch.launch.order);
+    const auto id = [&] { return next_launch_index(); };
+    std::uint32_t* const end = put_dispatch(cursor(), dispatch, slot.address, id, sync, waits_);
+    record_launch(dispatch, sync);
+    advance_to(end);
   }
+  void commit_and_unlock() { Ring::commit_and_unlock(doorbell_lag); }
 
   /// The room that `run` needs, if the stream is short enough for it.
   std::optional<Room> room_for(std::size_t dwords) const;
@@ -45,25 +46,27 @@ class Pm4Ring final : public Ring {
   void inspect(QueueStatus& status) const override;
 
  private:
+  static constexpr std::uint64_t doorbell_lag = 0;
   static constexpr std::size_t checkpoint_dwords = 16;
   static constexpr std::size_t launch_dwords = dispatch::max_dispatch_dwords + checkpoint_dwords;
 
+  template <class Packets>
+  void run_packets(const Packets& pm4, const Work& work);
   std::size_t count_room(std::size_t wanted) override;
   void write_checkpoint(Checkpoint number, Wake wake) override;
   void interrupt_at_last_checkpoint() override;
 
-  void advance_to(std::uint32_t* out) {
-    assert(out >= cursor_ && out <= dwords_.data() + dwords_.size());
-    position_ += static_cast<std::uint64_t>(out - cursor_);
-    cursor_ = out;
+  std::uint32_t* cursor() const { return reinterpret_cast<std::uint32_t*>(origin_ + position_ * 4); }
+  void advance_to(const std::uint32_t* out) {
+    assert(out >= cursor() && out <= dwords_.data() + dwords_.size());
+    position_ = (kfd::address_of(out) - origin_) / 4;
     assert(unread_dwords() >= position_ - kfd::load_from_gpu(*setup_.doorbell.write_pointer));
   }
   std::uint64_t unread_dwords() const;
   std::uint64_t first_whole_packet(std::uint64_t from) const;
 
   const std::span<std::uint32_t> dwords_;
-  std::uint32_t* cursor_;
-  const dispatch::WaitPackets wait_;
+  std::uint64_t origin_;  ///< Where position 0 would be, if this lap reached back so far.
   dispatch::ScratchRegisters scratch_;
   bool last_checkpoint_interrupts_ = true;
 };

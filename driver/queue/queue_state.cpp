@@ -18,26 +18,22 @@ using queue::Work;
 
 // Making ready
 
-void QueueState::make_room(Ring::Room room, Deadline deadline) {
-  if (ring_->make_room(room)) return;
+void QueueState::wait_for_room(Ring::Room room, Deadline deadline) {
   timeline_->wait([&] { return ring_->make_room(room); }, Wake::by_polling, deadline);
 }
 
-void QueueState::make_room_for_waves(Ring::Room room, Deadline deadline) {
+void QueueState::follow_news(Deadline deadline) {
   const std::uint64_t news = device.news();
-  if (news != seen_news_) {
-    // Whoever has news gives the reason first, so none is missed that `news` counts.
-    if (timeline_->find_failure()) timeline_->throw_failure();
-    if (const std::uint64_t uploads = device.uploads(); uploads != seen_uploads_) {
-      make_room({}, deadline);
-      const Ring::Writing writing(*ring_);
-      ring_->invalidate_all_caches();
-      seen_uploads_ = uploads;
-    }
-    ring_->owe_host_writes();
-    seen_news_ = news;
+  // Whoever has news gives the reason first, so none is missed that `news` counts.
+  if (timeline_->find_failure()) timeline_->throw_failure();
+  if (const std::uint64_t uploads = device.uploads(); uploads != seen_uploads_) {
+    make_room({}, deadline);
+    const Ring::Writing writing(*ring_);
+    ring_->invalidate_all_caches();
+    seen_uploads_ = uploads;
   }
-  make_room(room, deadline);
+  ring_->owe_host_writes();
+  seen_news_ = news;
 }
 
 void QueueState::provide_for(const dispatch::LoadedKernel& kernel, Deadline deadline) {
@@ -45,12 +41,23 @@ void QueueState::provide_for(const dispatch::LoadedKernel& kernel, Deadline dead
     kernel.device().require_own_process();
     fail("kernel {} was loaded on another GPU than this queue's", kernel.info.name);
   }
+  if (is_provided_for(kernel)) return;
   const std::uint64_t wave_bytes = dispatch::scratch_wave_bytes(kernel, context_.stack_bytes);
   if (wave_bytes > scratch_.sizes.wave_bytes) grow_scratch(wave_bytes, deadline);
-  if (kernel.uses_log && context_.log_address == 0) {
-    context_.log_address = setup.console->open(device, deadline);
-    is_ready_for_logs_ = !children_;
+  if (kernel.uses_log && context_.services.log == 0) {
+    context_.services.log = setup.console->open(device, deadline);
   }
+  note_provisions();
+}
+
+void QueueState::note_provisions() {
+  // A launch that may have children must be followed by a wait for them.
+  const bool is_ready_for_logs = context_.services.log != 0 && !children_;
+  std::ranges::transform(dispatch::demands, fixed_scratch_for_.begin(), [&](dispatch::Demand demand) {
+    if (demand.log && !is_ready_for_logs) return std::int64_t{-1};
+    return static_cast<std::int64_t>(scratch_.sizes.wave_bytes) -
+           std::int64_t{context_.stack_bytes} * demand.stack_lanes;
+  });
 }
 
 void QueueState::grow_scratch(std::uint64_t wave_bytes, Deadline deadline) {
@@ -91,7 +98,10 @@ void QueueState::drain(Deadline deadline) {
 
   ring_->note_idle();
   // The host may now rewrite what the finished work has read.
-  device.announce();
+  if (device.announce() == seen_news_ + 1) {
+    ++seen_news_;
+    ring_->owe_host_writes();
+  }
   timeline_->forget_passed_dependencies();
   device.reclaimer.collect();
 }
@@ -200,9 +210,7 @@ void QueueState::run_pm4(std::span<const std::uint32_t> pm4, const Work& work, D
     if (is_raw && pm4_ring == nullptr) {
       std::uint32_t waits = 0;
       end = pm4::put(end, pm4::write_dword(setup.buffer_word(), waits, pm4::Write::confirmed));
-      end =
-          put_sync(end, {.wait = true},
-                   dispatch::WaitPackets(Barrier::release_and_wait, setup.buffer_word(), 0), waits);
+      end = dispatch::put_sync(end, {{.wait = true}, {Barrier::release_and_wait, setup.buffer_word(), 0}}, waits);
     }
     const auto most = pm4::max_indirect_dwords - static_cast<std::size_t>(end - ending.data());
     if (pm4.size() > most) fail("a raw stream can have {} dwords, not {}", most, pm4.size());
@@ -258,8 +266,8 @@ void QueueState::run_blit(const dispatch::LoadedKernel& kernel, std::uint64_t by
   static_assert(sizeof arguments == argument_piece_bytes);
   make_room_for_waves({.kernarg_bytes = kernel.slot_bytes}, deadline);
   const Ring::Writing writing(*ring_);
-  ring_->launch(kernel, dispatch::Builtins::launch_for(bytes),
-                std::as_bytes(std::span(arguments)).data(), context_);
+  ring_->launch({kernel, dispatch::Builtins::launch_for(bytes), context_},
+                std::as_bytes(std::span(arguments)).data());
   ring_->relabel_last(Work::Kind::copy);
   ring_->owe({.wait = true});
   ring_->owe_host_writes();
@@ -295,7 +303,7 @@ std::uint64_t QueueState::child_queue() {
       timeline_->open_children(children);
       children_.emplace(std::move(children));
       plan_context_.child_queue = children_->handle().address();
-      is_ready_for_logs_ = false;
+      note_provisions();
     }
     return plan_context_.child_queue;
   });
@@ -309,7 +317,7 @@ Ring::Room QueueState::room_to_await_children() const {
 /// Makes the children of the work so far part of that work. Needs the ring's lock.
 void QueueState::await_children() {
   if (!children_) return;
-  ring_->launch(builtins_->await_children, {.group = 1}, children_->handle().data(), context_);
+  ring_->launch({builtins_->await_children, {.group = 1}, context_}, children_->handle().data());
   ring_->relabel_last(Work::Kind::await_children);
 }
 

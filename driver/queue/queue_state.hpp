@@ -50,10 +50,8 @@ class QueueState {
   const queue::QueueSetup setup;
   DeviceState& device;
 
-  /// `arguments` is as for `dispatch::write_arguments`. A launch that throws has changed nothing.
-  void launch(const dispatch::LoadedKernel& kernel, Launch& launch, const std::byte* arguments) {
-    launch_(*this, kernel, launch, arguments);
-  }
+  /// Its `arguments` are as for `dispatch::write_arguments`. If it throws, it has changed nothing.
+  LaunchFunction launch_function() const;
   void wait(TimeLimit timeout);
   QueueStatus cancel();
   std::shared_ptr<FenceState> fence();
@@ -108,20 +106,29 @@ class QueueState {
   memory::CopyEngine::Check check_against(Deadline deadline) const;
 
  private:
-  using LaunchFunction = void (*)(QueueState&, const dispatch::LoadedKernel&, Launch&,
-                                  const std::byte*);
-
   // In launch.cpp.
-  static LaunchFunction choose_launch_function(Protocol protocol);
+  template <class RingType, dispatch::Shape Expected = dispatch::Shape::one_dimension>
+  [[gnu::flatten, gnu::noinline, gnu::target("avx2")]] static void launch_on(
+      QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch);
   template <class RingType>
-  static void launch_on(QueueState& queue, const dispatch::LoadedKernel& kernel, Launch& launch,
-                        const std::byte* arguments);
-  bool is_ready_for(const dispatch::LoadedKernel& kernel) const;
-  static void make_ready_and_launch(QueueState& queue, const dispatch::LoadedKernel& kernel,
-                                    Launch& launch, const std::byte* arguments);
+  [[gnu::noinline]] static void renew_room_and_launch(QueueState* state, const Signature& signature,
+                                    const std::byte* arguments, Launch& launch);
+  [[gnu::noinline]] static void make_ready_and_launch(QueueState* state, const Signature& signature,
+                                    const std::byte* arguments, Launch& launch);
 
-  void make_room(queue::Ring::Room room, Deadline deadline);
-  void make_room_for_waves(queue::Ring::Room room, Deadline deadline);
+  bool is_provided_for(const dispatch::LoadedKernel& kernel) const {
+    return kernel.fixed_scratch_wave_bytes <= fixed_scratch_for_[kernel.demand];
+  }
+  void note_provisions();
+  void make_room(queue::Ring::Room room, Deadline deadline) {
+    if (!ring_->make_room(room)) wait_for_room(room, deadline);
+  }
+  void make_room_for_waves(queue::Ring::Room room, Deadline deadline) {
+    if (device.news() != seen_news_) follow_news(deadline);
+    make_room(room, deadline);
+  }
+  [[gnu::noinline]] void wait_for_room(queue::Ring::Room room, Deadline deadline);
+  [[gnu::noinline]] void follow_news(Deadline deadline);
   queue::Ring::Room room_to_await_children() const;
   void await_children();
   void run_pm4(std::span<const std::uint32_t> pm4, const queue::Work& work, Deadline deadline);
@@ -141,14 +148,14 @@ class QueueState {
   static constexpr std::uint64_t no_news_seen = ~std::uint64_t{0};
 
   // What a launch reads.
-  const LaunchFunction launch_;
   queue::Ring* ring_ = nullptr;  ///< The timeline's. Null while a recovery has not succeeded.
   std::uint64_t seen_news_ = no_news_seen;
   dispatch::QueueContext context_;
-  dispatch::Scratch scratch_;
-  /// Whether a kernel with a log needs nothing more: the log is there, and it can have no children.
-  bool is_ready_for_logs_ = false;
+  /// For each of `dispatch::demands`, the fixed scratch that a wave can have. Negative if the queue
+  /// cannot meet that demand as it stands.
+  std::array<std::int64_t, dispatch::demands.size()> fixed_scratch_for_{-1, -1, -1, -1, -1, -1};
 
+  dispatch::Scratch scratch_;
   const FaultHandler on_unheard_fault_;
   const int exceptions_at_birth_ = std::uncaught_exceptions();
   queue::PlanContext plan_context_;

@@ -13,7 +13,6 @@ QueueState::QueueState(std::shared_ptr<DeviceState> gpu, Protocol protocol,
                        const QueueOptions& options, FaultHandler on_unheard_fault)
     : setup(std::move(gpu), protocol, options),
       device(*setup.device),
-      launch_(choose_launch_function(protocol)),
       context_{.stack_bytes = options.stack_bytes},
       on_unheard_fault_(std::move(on_unheard_fault)) {
   open_timeline();

@@ -18,18 +18,22 @@ std::size_t Ring::kernarg_bytes_for(std::size_t ring_bytes) {
 // bounds how much of the history can be unfinished.
 Ring::Ring(RingSetup setup, std::uint64_t doorbell_lag)
     : setup_(std::move(setup)),
-      usual_sync_{Sync{.wait = true, .acquire = setup_.host_writes}, Sync{}},
-      is_doorbell_indirect_(setup_.flush_kernargs != nullptr),
+      syncs_({setup_.barrier, setup_.vram_address, kfd::address_of(&setup_.progress->waits)}),
+      launches_doorbell_(setup_.doorbell),
       doorbell_lag_(doorbell_lag),
       kernargs_(setup_.kernargs),
+      usual_sync_{&syncs_[{.wait = true, .acquire = setup_.host_writes}], &syncs_[{}]},
+      next_sync_(usual_sync_),
       launch_index_offset_(setup_.first_launch),
       history_mask_(std::bit_ceil(2 * setup_.kernargs.size() / dispatch::slot_unit_bytes) - 1),
-      history_(history_mask_ + 1) {
-  next_sync_ = usual_sync_;
+      history_(history_mask_ + 1) {}
+
+void Ring::wait_for_lock() {
+  poll_until([&] { return try_lock(); });
 }
 
-void Ring::lock() {
-  if (!try_lock()) poll_until([&] { return try_lock(); });
+void Ring::route_doorbell() {
+  launches_doorbell_ = is_held_ || is_closed_ ? kfd::Doorbell{&unheard_, &unheard_} : setup_.doorbell;
 }
 
 void Ring::ring_doorbell() {
@@ -52,45 +56,38 @@ void Ring::publish() {
 void Ring::hold_doorbell(bool held) {
   const Writing writing(*this);
   is_held_ = held;
-  is_doorbell_indirect_ = is_held_ || is_closed_ || setup_.flush_kernargs != nullptr;
+  route_doorbell();
 }
 
 void Ring::close() {
   const std::scoped_lock lock(*this);
-  is_closed_ = is_doorbell_indirect_ = true;
+  is_closed_ = true;
+  route_doorbell();
 }
 
-bool Ring::make_room(Room room) {
+bool Ring::renew_room(Room room) {
   assert(room.kernarg_bytes <= kernargs_.segment_bytes());
-  if (room_ >= room.launches && kernargs_.has_room(room.kernarg_bytes)) return true;
-
+  room_end_ = 0;
   const Writing writing(*this);
   if (!kernargs_.has_room(room.kernarg_bytes) &&
       kernargs_.advance(cover(Wake::by_polling), passed())) {
     // The caches may hold the arguments that these slots had a lap ago.
     owe({.acquire = setup_.kernarg_writes});
   }
-  room_ = count_room(room.launches);
-  if (room_ >= room.launches && kernargs_.has_room(room.kernarg_bytes)) return true;
-  ring_doorbell();
-  return false;
-}
-
-void Ring::take_room(std::size_t launches) {
-  assert(is_locked_ && room_ >= launches);
-  room_ -= launches;
-  kernargs_.take(dispatch::slot_unit_bytes);
+  const std::size_t launches = count_room(room.launches);
+  if (launches < room.launches || !kernargs_.has_room(room.kernarg_bytes)) {
+    ring_doorbell();
+    return false;
+  }
+  room_end_ = kernargs_.next() + std::min(kernargs_.bytes_left(),
+                                          (launches - room.launches) * dispatch::slot_unit_bytes);
+  return true;
 }
 
 void Ring::owe(Sync sync) {
-  for (Sync& next : next_sync_) {
-    next = {.wait = next.wait || sync.wait, .acquire = std::max(next.acquire, sync.acquire)};
+  for (const EncodedSync*& next : next_sync_) {
+    next = &syncs_[{next->wait || sync.wait, std::max(next->acquire, sync.acquire)}];
   }
-}
-
-void Ring::record(const Work& work) {
-  history_[++number_ & history_mask_] = work;
-  launch_index_offset_ += std::uint64_t{work.launches} - 1;
 }
 
 void Ring::relabel_last(Work::Kind kind) {

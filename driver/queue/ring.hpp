@@ -2,8 +2,8 @@
 // system call, and never waits for the GPU.
 //
 // Threads. The queue's thread writes the work. Any thread may add a checkpoint or read the history,
-// so all writing is under a lock, which nobody holds while waiting for the GPU. `has_room_for`
-// needs no lock: the room that it promises leaves space for a checkpoint after each piece of work.
+// so all writing is under a lock, which nobody holds while waiting for the GPU. Room that
+// has been made stays, since it includes space for a checkpoint after each piece of work.
 //
 // Ordering. Arguments and packets are stored first, then the write pointer, then the doorbell, each
 // behind a fence. An AQL packet's header is stored after the rest of it.
@@ -35,6 +35,8 @@
 namespace barewave::queue {
 
 using dispatch::Acquire;
+using dispatch::Dispatch;
+using dispatch::EncodedSync;
 using dispatch::LoadedKernel;
 using dispatch::Sync;
 
@@ -72,7 +74,7 @@ struct RingSetup {
 
 /// An entry of the history. Work is numbered from 1.
 struct Work {
-  enum class Kind : std::uint8_t {
+  enum class Kind : std::uint32_t {
     kernel,
     plan,
     raw,
@@ -87,6 +89,7 @@ struct Work {
   std::uint32_t launches = 0;     ///< As `LaunchInfo::index` counts them.
   Kind kind = Kind::bookkeeping;
   bool waits = false;  ///< For all earlier work, and in a way that the GPU counts.
+  std::uint64_t padding = 0;  ///< To a cache line.
 };
 
 /// How far the GPU has got, as work numbers.
@@ -137,24 +140,19 @@ class Ring : public memory::Consumer {
   // The launch path. Only the queue's thread may use it.
 
   bool has_room_for(const LoadedKernel& kernel) const {
-    return room_ != 0 && kernargs_.has_room(kernel.slot_bytes);
+    return kernargs_.next() + kernel.slot_bytes <= room_end_;
   }
-  bool try_lock() { return !is_locked_.exchange(true, std::memory_order_acquire); }
-  void commit_and_unlock() {
-    if (is_doorbell_indirect_) [[unlikely]] {
-      return commit_slowly_and_unlock();
-    }
-    setup_.doorbell.ring(position_, position_ - doorbell_lag_);
-    unlock();
-  }
+  bool try_lock() { return (is_locked_.fetch_or(1, std::memory_order_acquire) & 1) == 0; }
 
-  void lock();
-  void unlock() { is_locked_.store(false, std::memory_order_release); }
+  void lock() {
+    if (!try_lock()) wait_for_lock();
+  }
+  void unlock() { is_locked_.store(0, std::memory_order_release); }
 
   // These take the lock themselves.
 
   /// False if the GPU must get further first. The work so far has then been handed to it.
-  bool make_room(Room room);
+  bool make_room(Room room) { return reserve(room) || renew_room(room); }
   /// Gives a checkpoint that covers all work so far, and hands that work over. Always has room.
   Checkpoint checkpoint(Wake wake);
   /// While the doorbell is held, work is written but not handed over.
@@ -178,9 +176,8 @@ class Ring : public memory::Consumer {
 
   // These need the lock, and `Room{}` unless they say otherwise.
 
-  /// Needs room for the kernel's slot. The launch must have been checked.
-  virtual void launch(const LoadedKernel& kernel, const Launch& launch, const std::byte* arguments,
-                      const dispatch::QueueContext& context) = 0;
+  /// Needs room for the kernel's slot.
+  virtual void launch(const Dispatch& dispatch, const std::byte* arguments) = 0;
   /// Says that the last launch was one of the driver's own.
   void relabel_last(Work::Kind kind);
   /// Before any later waves start.
@@ -221,34 +218,46 @@ class Ring : public memory::Consumer {
   /// Makes sure that the last checkpoint raises an interrupt.
   virtual void interrupt_at_last_checkpoint() {}
 
-  Sync take_sync(Order order) {
-    const Sync sync = next_sync_[static_cast<std::size_t>(order)];
+  void commit_and_unlock(std::uint64_t doorbell_lag) {
+    assert(!setup_.flush_kernargs);
+    launches_doorbell_.ring(position_, position_ - doorbell_lag);
+    unlock();
+  }
+
+  const EncodedSync& take_sync(Order order) {
+    const EncodedSync& sync = *next_sync_[static_cast<std::size_t>(order)];
     next_sync_ = usual_sync_;
     return sync;
   }
+  Sync next_sync(Order order) const { return *next_sync_[static_cast<std::size_t>(order)]; }
+  void set_next_wait(Order order, bool wait) {
+    next_sync_[static_cast<std::size_t>(order)] = &syncs_[{wait, next_sync(order).acquire}];
+  }
 
-  /// Takes the launch's room, writes its arguments, and gives their slot.
-  dispatch::Slot begin_launch(const LoadedKernel& kernel, const Launch& launch,
-                              const std::byte* arguments, const dispatch::QueueContext& context) {
-    assert(is_locked_ && has_room_for(kernel));
-    --room_;
-    std::byte* const slot = kernargs_.take(kernel.slot_bytes);
-    dispatch::write_arguments(slot, kernel, launch, arguments, context);
+  /// Takes the launch's slot, and writes its arguments.
+  dispatch::Slot begin_launch(const Dispatch& dispatch, const std::byte* arguments) {
+    assert(is_locked_);
+    std::byte* const slot = kernargs_.take(dispatch.kernel.slot_bytes);
+    write_arguments(slot, dispatch, arguments);
     return {slot, reinterpret_cast<std::uintptr_t>(slot)};
   }
 
-  void record_launch(const LoadedKernel& kernel, const Launch& launch, Sync sync) {
+  void record_launch(const Dispatch& dispatch, const Sync& sync) {
     Work& entry = history_[++number_ & history_mask_];
-    dispatch::copy_wide<sizeof launch>(&entry.launch, &launch);
-    entry.id = kernel.id;
+    dispatch::copy_wide<sizeof(Launch)>(&entry.launch, &dispatch.launch);
+    entry.id = dispatch.kernel.id;
     entry.launches = 1;
     entry.kind = Work::Kind::kernel;
     entry.waits = sync.wait;
   }
 
-  /// Takes room for work other than a launch or a checkpoint.
-  void take_room(std::size_t launches);
-  void record(const Work& work);
+  /// For work other than a launch. All but a checkpoint takes a slot, which bounds the history.
+  void record(const Work& work, bool waits = false) {
+    if (work.kind != Work::Kind::checkpoint) kernargs_.take(dispatch::slot_unit_bytes);
+    Work& entry = history_[++number_ & history_mask_] = work;
+    entry.waits = waits;
+    launch_index_offset_ += std::uint64_t{work.launches} - 1;
+  }
   /// Leaves `can_resume` saying only that no indirect buffer or hold is unfinished.
   Standing locate(const Observed& observed) const;
 
@@ -256,22 +265,37 @@ class Ring : public memory::Consumer {
   std::uint64_t position_ = 0;  ///< The write pointer, in the protocol's units. It never wraps.
   std::uint32_t waits_ = 0;
   std::uint64_t last_unpausable_ = 0;  ///< The last work with an indirect buffer or a hold.
-  std::array<Sync, 2> next_sync_;      ///< By Order.
-  std::array<Sync, 2> usual_sync_;
+  const dispatch::SyncTable syncs_;
 
  private:
-  void commit_slowly_and_unlock();
+  [[gnu::noinline]] void commit_slowly_and_unlock();
+  /// A launch takes at least a unit, so each unit before `room_end_` stands for a launch's packets.
+  bool reserve(Room room) {
+    const std::size_t reserved = room.launches * dispatch::slot_unit_bytes;
+    if (kernargs_.next() + room.kernarg_bytes + reserved > room_end_) return false;
+    room_end_ -= reserved;
+    return true;
+  }
+  bool renew_room(Room room);
+  [[gnu::noinline]] void wait_for_lock();
+  void route_doorbell();
   void ring_doorbell();
   Checkpoint cover(Wake wake);
   bool is_covered() const { return number_ == last_checkpoint_; }
 
-  std::atomic<bool> is_locked_ = false;
+  std::atomic<std::uint32_t> is_locked_ = 0;
   bool is_held_ = false;
   bool is_closed_ = false;
-  bool is_doorbell_indirect_;  ///< Held, closed, or behind a flush of the kernarg ring.
+  /// While the doorbell is held or closed, this is the next word instead. That saves each launch a
+  /// test.
+  kfd::Doorbell launches_doorbell_;
+  std::uint64_t unheard_ = 0;
   const std::uint64_t doorbell_lag_;
-  std::size_t room_ = 0;
   BumpRing kernargs_;
+  /// Launches whose slots end by this address have room in the packet ring too.
+  std::uintptr_t room_end_ = 0;
+  std::array<const EncodedSync*, 2> usual_sync_;  ///< By Order.
+  std::array<const EncodedSync*, 2> next_sync_;
 
   std::uint64_t number_ = 0;
   std::uint64_t launch_index_offset_;

@@ -17,9 +17,9 @@ namespace detail {
 
 template <std::integral Integer>
 constexpr std::uint32_t checked_size(Integer value, std::uint32_t least) {
-  // A negative value becomes a huge one here, so one comparison covers both ends.
+  // A negative value becomes a huge one here.
   const auto bits = static_cast<std::uint64_t>(value);
-  if (bits - least > std::numeric_limits<std::uint32_t>::max() - least) [[unlikely]] {
+  if (bits < least || bits > std::numeric_limits<std::uint32_t>::max()) [[unlikely]] {
     throw_size_out_of_range(bits, std::is_signed_v<Integer>, least);
   }
   return static_cast<std::uint32_t>(bits);

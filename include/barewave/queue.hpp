@@ -123,6 +123,9 @@ concept CopyDestination =
     CopyRange<Range> && std::ranges::output_range<Range, std::ranges::range_value_t<Range>> &&
     (std::ranges::borrowed_range<Range> || is_buffer<std::remove_cvref_t<Range>>);
 
+/// May fill in `launch.group`.
+using LaunchFunction = void (*)(QueueState*, const Signature& kernel, const std::byte* arguments, Launch& launch);
+
 }  // namespace detail
 
 class BAREWAVE_API Queue {
@@ -142,11 +145,11 @@ class BAREWAVE_API Queue {
     using enum detail::WideIntegers;
     const detail::Signature& signature = kernel.signature();
     if (detail::ArgumentBlock<kept, Args...> block; block.fill(signature, args...)) [[likely]] {
-      return launch_block(signature, launch, block.data());
+      return launch_(state_.get(), signature, block.data(), launch);
     }
     if constexpr ((detail::WideInteger<Args> || ...)) {
       if (detail::ArgumentBlock<narrowed, Args...> block; block.fill(signature, args...)) {
-        return launch_block(signature, launch, block.data());
+        return launch_(state_.get(), signature, block.data(), launch);
       }
     }
     launch_converted(signature, launch,
@@ -236,14 +239,14 @@ class BAREWAVE_API Queue {
   /// Throws if this handle has been moved from.
   detail::QueueState& state() const;
 
-  /// These may fill in `launch.group`.
-  void launch_block(const detail::Signature& kernel, Launch& launch, const std::byte* arguments);
+  static void refuse_launch(detail::QueueState*, const detail::Signature&, const std::byte*, Launch&);
   void launch_converted(const detail::Signature& kernel, Launch& launch,
                         std::span<const detail::Argument> arguments);
   void copy_bytes(detail::CopySide to, detail::CopySide from);
   void fill_bytes(const detail::Region& region, std::span<const std::byte> pattern);
 
   std::unique_ptr<detail::QueueState> state_;
+  detail::LaunchFunction launch_;  ///< For this protocol and CPU.
 };
 
 }  // namespace barewave

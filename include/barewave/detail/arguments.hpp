@@ -113,7 +113,7 @@ class ArgumentBlock {
   /// False if the kernel does not take the arguments as they are.
   [[gnu::always_inline]] bool fill(const Signature& kernel, const Args&... args) {
     return kernel.layout.hash == shape.layout.hash &&
-           store_all(kernel, std::index_sequence_for<Args...>(), args...);
+           store_all(kernel.device_tag, std::index_sequence_for<Args...>(), args...);
   }
 
   const std::byte* data() const { return bytes_.data(); }
@@ -146,18 +146,18 @@ class ArgumentBlock {
   }();
 
   template <std::size_t... Index>
-  [[gnu::always_inline]] bool store_all([[maybe_unused]] const Signature& kernel,
+  [[gnu::always_inline]] bool store_all([[maybe_unused]] std::uint64_t device_tag,
                                         std::index_sequence<Index...>, const Args&... args) {
-    return (store(&bytes_[shape.offsets[Index]], kernel, args) && ...);
+    return (store(&bytes_[shape.offsets[Index]], device_tag, args) && ...);
   }
 
   template <class T>
-  [[gnu::always_inline]] static bool store(std::byte* at, const Signature& kernel, const T& value) {
+  [[gnu::always_inline]] static bool store(std::byte* at, std::uint64_t device_tag, const T& value) {
     if constexpr (AddressArgument<T>) {
       const Argument argument = describe(value);
       std::memcpy(at, &argument.bits, sizeof argument.bits);
       return argument.kind == Argument::Kind::pointer ||
-             argument.region->device_tag == kernel.device_tag;
+             argument.region->device_tag == device_tag;
     } else if constexpr (is_narrowed<T>) {
       const auto narrow = static_cast<std::uint32_t>(value);
       std::memcpy(at, &narrow, sizeof narrow);
