@@ -1,6 +1,7 @@
 #include "dispatch/barriers.hpp"
 
 #include <algorithm>
+#include <span>
 
 #include "arch/compute.hpp"
 #include "packets/aql.hpp"
@@ -37,7 +38,7 @@ EncodedSync::EncodedSync(Sync sync, const WaitWords& words) : Sync(sync), waits(
     put_numbered(report, report.size() - 1);
   }
   if (acquire != Acquire::none) out = pm4::put(out, pm4::acquire_mem(caches_of(acquire)));
-  size = static_cast<std::uint32_t>(out - dwords.data());
+  bytes = std::span(dwords.data(), out).size_bytes();
 
   // Preemption leaves a dispatch's position in RESTART, and the next would start from there.
   out = pm4::put(out, pm4::set_sh_reg(pm4::Register::restart_x, 0, 0, 0));

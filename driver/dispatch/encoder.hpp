@@ -49,7 +49,8 @@ void copy_wide(void* to, const void* from) {
     std::memcpy(to, from, Bytes);
   } else {
     *static_cast<EightDwords*>(to) = *static_cast<const EightDwords*>(from);
-    copy_wide<Bytes - 32>(static_cast<EightDwords*>(to) + 1, static_cast<const EightDwords*>(from) + 1);
+    copy_wide<Bytes - 32>(static_cast<EightDwords*>(to) + 1,
+                          static_cast<const EightDwords*>(from) + 1);
   }
 }
 
@@ -90,7 +91,9 @@ inline void write_arguments(std::byte* slot, const Dispatch& dispatch, const std
     copy_wide<sizeof hidden.services>(&hidden.services, &queue.services);
     write_hidden_sizes(hidden, dispatch);
   } else if (kernel.has_hidden) {
-    copy_wide<sizeof hidden>(&hidden, &kernel.hidden);
+    // The rest is reserved.
+    copy_wide<128>(&hidden, &kernel.hidden);
+    copy_wide<32>(&hidden.private_base, &kernel.hidden.private_base);
     hidden.dynamic_lds_bytes = launch.lds_bytes.value;
     if (kernel.uses_log) hidden.services.log = queue.services.log;
     if (kernel.has_hidden_sizes) write_hidden_sizes(hidden, dispatch);
@@ -99,7 +102,8 @@ inline void write_arguments(std::byte* slot, const Dispatch& dispatch, const std
 
 /// Writes a dispatch packet from its second dword on, with no signal. Gives the first dword, with
 /// no ordering, for the caller to store last.
-inline std::uint32_t write_packet_body(aql::Packet& packet, const Dispatch& dispatch, std::uint64_t slot_address) {
+inline std::uint32_t write_packet_body(aql::Packet& packet, const Dispatch& dispatch,
+                                       std::uint64_t slot_address) {
   const auto& [kernel, launch, queue, dimensions] = dispatch;
   packet.dwords[1] = launch.group.x | launch.group.y << 16;
   packet.dwords[2] = launch.group.z;
@@ -142,7 +146,7 @@ inline std::uint32_t* put_sync(std::uint32_t* out, const EncodedSync& sync, std:
   copy_wide<sizeof sync.dwords>(out, &sync.dwords);
   const auto& [first, second, third] = sync.number_indices;
   out[first] = out[second] = out[third] = number;
-  return out + sync.size;
+  return reinterpret_cast<std::uint32_t*>(reinterpret_cast<std::byte*>(out) + sync.bytes);
 }
 
 /// Completes any kernel's user SGPRs, and gives the place after them.
@@ -157,21 +161,24 @@ inline std::uint32_t* put_user_sgprs(Pm4Registers& registers, const Dispatch& di
   store_at(dwords + kernel.arguments_index, slot_address);
   if (kernel.dispatch_id_index) store_at(dwords + *kernel.dispatch_id_index, std::uint64_t{id()});
   if (kernel.private_bytes_index) {
-    dwords[*kernel.private_bytes_index] = arch::low_dword(kernel.scratch_bytes(dispatch.queue.stack_bytes));
+    dwords[*kernel.private_bytes_index] =
+        arch::low_dword(kernel.scratch_bytes(dispatch.queue.stack_bytes));
   }
   return dwords + kernel.register_dwords;
 }
 
 /// One PM4 dispatch, after tinygrad's AMDComputeQueue.exec. `id()` is for a kernel that asks.
-inline std::uint32_t* put_dispatch(std::uint32_t* out, const Dispatch& dispatch, std::uint64_t slot_address,
-                                   const std::invocable auto& id, const EncodedSync& sync, std::uint32_t& waits) {
+inline std::uint32_t* put_dispatch(std::uint32_t* out, const Dispatch& dispatch,
+                                   std::uint64_t slot_address, const std::invocable auto& id,
+                                   const EncodedSync& sync, std::uint32_t& waits) {
   const auto& [kernel, launch, queue, dimensions] = dispatch;
   // Registers are latched when a dispatch starts, so they can be set while the last one runs.
   auto& registers = *reinterpret_cast<Pm4Registers*>(out);
   copy_wide<Pm4Registers::common_bytes>(&registers, &kernel.registers);
   std::uint32_t& rsrc2 = registers.rsrc1_and_2[3];
   if (launch.lds_bytes.value != 0) [[unlikely]] {
-    rsrc2 = kernel.rsrc2_without_lds | arch::lds_bits(kernel.dynamic_lds_offset + launch.lds_bytes.value);
+    rsrc2 = kernel.rsrc2_without_lds |
+            arch::lds_bits(kernel.dynamic_lds_offset + launch.lds_bytes.value);
   }
   if (launch.math_traps != MathTraps::none) [[unlikely]] {
     rsrc2 |= static_cast<std::uint32_t>(launch.math_traps) << arch::rsrc2::math_traps.low;
@@ -186,8 +193,8 @@ inline std::uint32_t* put_dispatch(std::uint32_t* out, const Dispatch& dispatch,
   out = put_sync(out, sync, waits) + EncodedSync::start_dwords;
   // launch.group, the packet's header, launch.items and the initiator.
   *reinterpret_cast<EightDwords*>(out) = __builtin_shufflevector(
-      *reinterpret_cast<const EightDwords*>(&launch), *reinterpret_cast<const EightDwords*>(&kernel.ending),
-      3, 4, 5, 8 + 3, 0, 1, 2, 8 + 7);
+      *reinterpret_cast<const EightDwords*>(&launch),
+      *reinterpret_cast<const EightDwords*>(&kernel.ending), 3, 4, 5, 8 + 3, 0, 1, 2, 8 + 7);
   return out + kernel.ending.size();
 }
 

@@ -15,11 +15,12 @@ constexpr std::uint32_t number_before_first_wait = -16U;
 Pm4Ring::Pm4Ring(RingSetup setup, dispatch::ScratchRegisters scratch)
     : Ring(std::move(setup), doorbell_lag),
       dwords_(reinterpret_cast<std::uint32_t*>(setup_.packets.data()), setup_.packets.size() / 4),
+      cursor_(dwords_.data()),
       origin_(address_of(dwords_.data())),
       scratch_(scratch) {
   waits_ = setup_.progress->waits = number_before_first_wait;
   std::uint32_t* out =
-      put(cursor(), pm4::write_dword(setup_.vram_address, waits_, pm4::Write::confirmed));
+      put(cursor_, pm4::write_dword(setup_.vram_address, waits_, pm4::Write::confirmed));
   // Nothing writes these again, so that a profiler's setting lasts.
   out = put(out, pm4::set_sh_reg(pm4::Register::pipelinestat_enable, 0, 0));
   advance_to(dispatch::put_queue_registers(out, scratch_));
@@ -33,7 +34,7 @@ void Pm4Ring::note_idle() {
 
 void Pm4Ring::set_scratch(dispatch::ScratchRegisters scratch) {
   scratch_ = scratch;
-  advance_to(dispatch::put_queue_registers(cursor(), scratch_));
+  advance_to(dispatch::put_queue_registers(cursor_, scratch_));
   record({});
 }
 
@@ -53,7 +54,7 @@ void Pm4Ring::run_packets(const Packets& pm4, const Work& work) {
       next.acquire == Acquire::all ? take_sync(Order::after_previous) : syncs_[{next.wait}];
   if (!next.wait) set_next_wait(Order::after_previous, true);
 
-  std::uint32_t* out = put_sync(cursor(), sync, waits_);
+  std::uint32_t* out = put_sync(cursor_, sync, waits_);
   std::memcpy(out, pm4.data(), pm4.size() * sizeof *out);
   out += pm4.size();
   if (work.kind == Work::Kind::raw) out = dispatch::put_queue_registers(out, scratch_);
@@ -70,7 +71,7 @@ void Pm4Ring::run_buffer(std::uint64_t address, std::uint32_t dwords, const Work
 
 // As Linux's gfx_v11_0_ring_emit_fence does.
 void Pm4Ring::signal(const aql::Signal& signal) {
-  advance_to(put(cursor(), pm4::release_mem({.address = address_of(&signal.value),
+  advance_to(put(cursor_, pm4::release_mem({.address = address_of(&signal.value),
                                             .data = Release::Data::all_64_bits,
                                             .write_back = setup_.write_back,
                                             .confirmed = false})));
@@ -78,7 +79,7 @@ void Pm4Ring::signal(const aql::Signal& signal) {
 }
 
 void Pm4Ring::hold_until_zero(const aql::Signal& signal) {
-  advance_to(put(cursor(), pm4::wait_reg_mem(address_of(&signal.value), pm4::Compare::equal, 0)));
+  advance_to(put(cursor_, pm4::wait_reg_mem(address_of(&signal.value), pm4::Compare::equal, 0)));
   record({});
   last_unpausable_ = newest();
   // The next launch needs no wait, but passing one shows that the hold is over.
@@ -88,7 +89,7 @@ void Pm4Ring::hold_until_zero(const aql::Signal& signal) {
 void Pm4Ring::write_checkpoint(Checkpoint number, Wake wake) {
   // An interrupt must not overtake the count.
   advance_to(
-      put(cursor(), pm4::release_mem({.address = address_of(&setup_.progress->checkpoints.value),
+      put(cursor_, pm4::release_mem({.address = address_of(&setup_.progress->checkpoints.value),
                                      .value = 0 - number,
                                      .data = Release::Data::all_64_bits,
                                      .write_back = setup_.write_back,
@@ -100,7 +101,7 @@ void Pm4Ring::write_checkpoint(Checkpoint number, Wake wake) {
 // As tinygrad's AMDComputeQueue.signal does.
 void Pm4Ring::interrupt_at_last_checkpoint() {
   if (std::exchange(last_checkpoint_interrupts_, true)) return;
-  advance_to(put(cursor(), pm4::release_mem({.address = setup_.event_slot,
+  advance_to(put(cursor_, pm4::release_mem({.address = setup_.event_slot,
                                             .value = setup_.event_id,
                                             .data = Release::Data::all_64_bits,
                                             .interrupt = true,
@@ -117,10 +118,11 @@ std::size_t Pm4Ring::count_room(std::size_t wanted) {
   const std::size_t needed = checkpoint_dwords + wanted * launch_dwords;
   // One dword stays free, since a full ring would look like an empty one.
   std::size_t free = dwords_.size() - 1 - unread_dwords();
-  auto to_end = static_cast<std::size_t>(dwords_.data() + dwords_.size() - cursor());
+  auto to_end = static_cast<std::size_t>(dwords_.data() + dwords_.size() - cursor_);
   if (to_end < needed && free >= to_end + needed) {
     // Not every firmware is known to follow a packet around the end.
-    advance_to(std::fill_n(cursor(), to_end, pm4::one_dword_nop));
+    advance_to(std::fill_n(cursor_, to_end, pm4::one_dword_nop));
+    cursor_ = dwords_.data();
     origin_ -= dwords_.size_bytes();
     free -= to_end;
     to_end = dwords_.size();
@@ -141,7 +143,7 @@ void Pm4Ring::inspect(QueueStatus& status) const {
   for (std::uint64_t at = first_whole_packet(status.read_pointer); at != position_; ++at) {
     status.pending.push_back(dwords_[at % dwords_.size()]);
   }
-  status.written.assign(dwords_.data(), cursor());
+  status.written.assign(dwords_.data(), cursor_);
 }
 
 /// The read pointer counts fetched dwords, so it may stand inside a packet. The next one starts

@@ -24,7 +24,7 @@ class Pm4Ring final : public Ring {
     write_packet_for_pm4(slot, dispatch);
     const EncodedSync& sync = take_sync(dispatch.launch.order);
     const auto id = [&] { return next_launch_index(); };
-    std::uint32_t* const end = put_dispatch(cursor(), dispatch, slot.address, id, sync, waits_);
+    std::uint32_t* const end = put_dispatch(cursor_, dispatch, slot.address, id, sync, waits_);
     record_launch(dispatch, sync);
     advance_to(end);
   }
@@ -56,9 +56,9 @@ class Pm4Ring final : public Ring {
   void write_checkpoint(Checkpoint number, Wake wake) override;
   void interrupt_at_last_checkpoint() override;
 
-  std::uint32_t* cursor() const { return reinterpret_cast<std::uint32_t*>(origin_ + position_ * 4); }
-  void advance_to(const std::uint32_t* out) {
-    assert(out >= cursor() && out <= dwords_.data() + dwords_.size());
+  void advance_to(std::uint32_t* out) {
+    assert(out >= cursor_ && out <= dwords_.data() + dwords_.size());
+    cursor_ = out;
     position_ = (kfd::address_of(out) - origin_) / 4;
     assert(unread_dwords() >= position_ - kfd::load_from_gpu(*setup_.doorbell.write_pointer));
   }
@@ -66,6 +66,7 @@ class Pm4Ring final : public Ring {
   std::uint64_t first_whole_packet(std::uint64_t from) const;
 
   const std::span<std::uint32_t> dwords_;
+  std::uint32_t* cursor_;
   std::uint64_t origin_;  ///< Where position 0 would be, if this lap reached back so far.
   dispatch::ScratchRegisters scratch_;
   bool last_checkpoint_interrupts_ = true;
