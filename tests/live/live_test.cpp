@@ -71,7 +71,12 @@ class HeldQueue : public support::QueueTest {
   // Looking must not disturb the work.
   void TearDown() override {
     finish();
-    EXPECT_EQ(total[0], 1 + behind);
+    EXPECT_EQ(total[0], was_cancelled ? 1 : 1 + behind);
+  }
+
+  std::vector<bw::Wave> cancel() {
+    was_cancelled = true;
+    return queue.cancel().waves;
   }
 
   bool is_pm4() const { return GetParam() == bw::Protocol::pm4; }
@@ -92,6 +97,7 @@ class HeldQueue : public support::QueueTest {
   bw::Buffer<std::uint32_t> arrived = gpu.alloc<std::uint32_t>(groups);
   bw::Buffer<std::uint32_t> gate = gpu.alloc<std::uint32_t>(1);
   bw::Buffer<std::uint32_t> total = gpu.alloc<std::uint32_t>(1);
+  bool was_cancelled = false;
 };
 ON_BOTH_PROTOCOLS(HeldQueue);
 
@@ -103,9 +109,12 @@ TEST_P(HeldQueue, InspectGivesItsLaunchesAndWaves) {
   ASSERT_EQ(status.unfinished.size(), 1 + behind);
   EXPECT_EQ(status.unfinished.front().kernel, "hold");
 
-  ASSERT_EQ(status.waves.size(), groups);
+  // A PM4 queue is inside a wait here, and would lose its place at a pause.
+  EXPECT_EQ(status.was_paused, !is_pm4());
+  const std::vector<bw::Wave> waves = is_pm4() ? cancel() : status.waves;
+  ASSERT_EQ(waves.size(), groups);
   for (std::uint32_t group = 0; group < groups; ++group) {
-    const bw::Wave& wave = status.waves[group];
+    const bw::Wave& wave = waves[group];
     EXPECT_EQ(wave.workgroup[0], group);
     EXPECT_EQ(wave.launch, 1U);
     ASSERT_TRUE(wave.location);
@@ -150,7 +159,7 @@ TEST_P(HeldQueue, AnyoneSeesTheQueues) {
   EXPECT_EQ(listed["gpu"], gpu.info().pci_address);
   EXPECT_THAT(barewave_command("queues").output,
               AllOf(HasSubstr(fmt::format("pid {} (live_test)", getpid())),
-                    HasSubstr("compute, ring of 8 KiB"), HasSubstr("compute, ring of 128 KiB")));
+                    HasSubstr("compute, ring of 8 KiB"), HasSubstr("compute, ring of 256 KiB")));
 }
 
 TEST_P(HeldQueue, RootSeesTheQueuesRegisters) {
@@ -171,9 +180,10 @@ TEST_P(HeldQueue, RootSeesTheQueuesRegisters) {
 
 TEST_P(HeldQueue, RootSeesTheWavesAndTheirQueue) {
   if (!has_root()) GTEST_SKIP() << "debugfs needs root";
-  const std::uint64_t saved_pc = queue.inspect().waves.at(0).pc;
   const json slot = own_slot();
   const json report = barewave_command("waves --json").json();
+  const std::string text = barewave_command("waves").output;
+  const std::uint64_t saved_pc = cancel().at(0).pc;
 
   std::set<std::string> places;
   for (const json& wave : report.at("gpus").at(0).at("findings")) {
@@ -187,8 +197,7 @@ TEST_P(HeldQueue, RootSeesTheWavesAndTheirQueue) {
     EXPECT_LT(std::max<std::uint64_t>(pc, saved_pc) - std::min<std::uint64_t>(pc, saved_pc), 256U);
   }
   EXPECT_EQ(places.size(), groups) << report;
-  EXPECT_THAT(barewave_command("waves").output,
-              AllOf(HasSubstr("none halted, none trapped"), HasSubstr("is running at pc")));
+  EXPECT_THAT(text, AllOf(HasSubstr("none halted, none trapped"), HasSubstr("is running at pc")));
 }
 
 TEST_P(HeldQueue, OthersAreToldThatRootSeesMore) {

@@ -130,9 +130,14 @@ TEST_P(Hang, TimeoutSaysWhereTheWorkStands) {
   EXPECT_EQ(timeout.kernel(), "spin");
   EXPECT_EQ(timeout.last_finished().value().index, 0U);
   EXPECT_EQ(timeout.candidates().at(0).kernel, "spin");
-  ASSERT_EQ(timeout.waves().size(), 4U);
+  // A PM4 queue is inside the next launch's wait, and would lose its place at a pause.
+  const bool is_pm4 = GetParam() == bw::Protocol::pm4;
+  EXPECT_EQ(timeout.waves().empty(), is_pm4);
+  const std::vector<bw::Wave> cancelled = queue.cancel().waves;
+  const std::vector<bw::Wave>& waves = is_pm4 ? cancelled : timeout.waves();
+  ASSERT_EQ(waves.size(), 4U);
   for (std::uint32_t i = 0; i < 4; ++i) {
-    const bw::Wave& wave = timeout.waves()[i];
+    const bw::Wave& wave = waves[i];
     EXPECT_THAT(wave.workgroup, ElementsAre(i / 2, 0, 0));
     EXPECT_EQ(wave.wave_in_group, i % 2);
     EXPECT_EQ(wave.location.value().function, "spin");
