@@ -8,9 +8,13 @@
 namespace barewave {
 
 Queue::Queue(std::unique_ptr<detail::QueueState> state) : state_(std::move(state)) {}
-Queue::~Queue() = default;
+Queue::~Queue() { detail::QueueState::dispose(std::move(state_)); }
 Queue::Queue(Queue&&) noexcept = default;
-Queue& Queue::operator=(Queue&&) noexcept = default;
+
+Queue& Queue::operator=(Queue&& other) noexcept {
+  detail::QueueState::dispose(std::exchange(state_, std::move(other.state_)));
+  return *this;
+}
 
 Protocol Queue::protocol() const { return state().setup.protocol; }
 

@@ -89,6 +89,7 @@ DeviceState::DeviceState(const device::Candidate& candidate, DeviceInfo info, Tr
       news_(first_news()),
       queue_descriptor_(
           kfd::Block::allocate(kfd, sizeof(aql::QueueDescriptor), kfd::Placement::system)) {
+  kfd.vram_is_system_memory = this->info.vram_is_system_memory;
   *queue_descriptor_.data<aql::QueueDescriptor>() = blank_queue_descriptor();
 }
 

@@ -48,6 +48,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   memory::Reclaimer reclaimer;
 
   bool is_inherited() const { return kfd.process.is_inherited(); }
+  /// If not, taking a queue off the hardware waits for its waves, and resets the GPU if they stay.
+  bool saves_contexts() const { return info.missing_context_save.empty(); }
   std::optional<device::Loss> loss() const { return watcher.loss(kfd.node.gpu_id); }
   void require_own_process() const;
   /// Throws in a forked child, and once the GPU is known to be lost.

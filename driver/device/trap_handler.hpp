@@ -1,9 +1,13 @@
 // barewave's trap handler on one GPU, installed for as long as this object lives.
+//
+// Without context save it is not installed: Linux would make it the first level, and nothing would
+// fill in the registers that it reads (kfd_process_set_trap_handler).
 #pragma once
 
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string_view>
 
 #include <barewave/device.hpp>
 
@@ -20,11 +24,14 @@ class TrapHandler {
   TrapHandler& operator=(const TrapHandler&) = delete;
   ~TrapHandler();
 
+  bool is_installed() const { return is_installed_; }
   /// Whether waves reach it.
-  bool runs() const { return !needs_privileged_waves(); }
+  bool runs() const { return is_installed_ && !needs_privileged_waves(); }
   /// True where Linux leaves traps off to work around an erratum.
   bool needs_privileged_waves() const { return attachment_ && !attachment_->has_value(); }
-  /// Throws if the GPU, being open already, cannot have the traps that are asked for.
+  /// For a handler that does not run: the cause and the remedy.
+  std::string_view why_it_does_not_run() const;
+  /// Throws if the GPU cannot have the traps that are asked for.
   void require(Traps traps) const;
 
   std::uint64_t address() const { return code_.address(); }
@@ -37,6 +44,7 @@ class TrapHandler {
   static std::shared_ptr<Attachment> share_attachment(kfd::Process& process, Traps traps);
 
   kfd::Gpu& gpu_;
+  const bool is_installed_;
   std::shared_ptr<Attachment> attachment_;  ///< Null on a GPU whose traps are always on.
   kfd::Block code_;
   kfd::Block area_;

@@ -44,8 +44,8 @@ void require_fit(const LoadedKernel& kernel, Launch& launch) {
     fail("kernel {}: a grid of {} has no work-items", name, to_string(launch.items));
   }
   if (launch.math_traps != MathTraps::none && !kernel.device().traps.runs()) {
-    fail("kernel {}: maths traps need Traps::handler, since Linux leaves traps off on this GPU",
-         name);
+    fail("kernel {}: maths traps need a handler, but {}", name,
+         kernel.device().traps.why_it_does_not_run());
   }
   const std::uint64_t lds_bytes = std::uint64_t{kernel.dynamic_lds_offset} + launch.lds_bytes.value;
   if (lds_bytes > arch::max_lds_bytes) {

@@ -38,7 +38,8 @@ KernelInfo describe_kernel(const loader::KernelInfo& code, const detail::ModuleS
       .entry_address = module.image->address() + code.entry_offset,
       .rsrc1 = descriptor.rsrc1 | arch::rsrc1::privileged(device.traps.needs_privileged_waves()),
       .rsrc2 = arch::with_lds(descriptor.rsrc2, descriptor.lds_bytes) |
-               arch::rsrc2::trap_present(device.target.generation.has_trap_present_bit),
+               arch::rsrc2::trap_present(device.target.generation.has_trap_present_bit &&
+                                         device.traps.is_installed()),
       .rsrc3 = descriptor.rsrc3};
   for (const loader::Argument& argument : code.arguments) {
     info.parameters.push_back(

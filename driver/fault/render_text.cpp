@@ -195,6 +195,8 @@ class Writer {
     if (outcome == Outcome::timeout) return "The work is still running; cancel() discards it.";
     if (report_.recoverable)
       return "The unfinished work was discarded; the queue takes work again.";
+    if (!report_.memory_fault && !report_.reset)
+      return "The queue is left on the GPU and takes no more work; other queues go on.";
     return "The GPU is lost to this process; a new process can use it.";
   }
 

@@ -178,7 +178,11 @@ QueueReport common_report(const Snapshot& snapshot, const Locator& locator) {
     // The rest of the report is still good.
     report.notes.push_back(std::string("Saved waves are left out: ") + error.what() + ".");
   }
-  if (snapshot.was_left_running) {
+  if (!snapshot.saves_contexts) {
+    report.notes.emplace_back(
+        "Under amdgpu.cwsr_enable=0 no trap handler runs and no wave can be shown. While any is "
+        "live, cancel() may reset the GPU, and so may this process's exit.");
+  } else if (snapshot.was_left_running) {
     report.notes.emplace_back(
         "Its waves are not shown, since a pause could make it skip work; cancel() returns them.");
   } else if (snapshot.save_area.empty() && !snapshot.reset) {
@@ -255,7 +259,7 @@ Fault make_fault(const Snapshot& snapshot) {
     report.possible_aborts = locator.aborts_in(report.kernel);
   }
 
-  if (report.waves.empty() && raised_by_wave && !snapshot.handler_runs) {
+  if (report.waves.empty() && raised_by_wave && !snapshot.handler_runs && snapshot.saves_contexts) {
     report.notes.emplace_back(
         "Linux leaves traps off on this GPU, so the wave left no record; Traps::handler gets one.");
   } else if (report.waves.empty() && snapshot.faulting_page) {
@@ -285,10 +289,10 @@ Timeout make_timeout(const Snapshot& snapshot) {
         "No wave was running: the queue is between launches, held by a packet or a copy, or "
         "waiting for its turn.");
   }
-  if (!snapshot.kernel_reports_exceptions) {
+  if (!snapshot.kernel_reports_exceptions && snapshot.saves_contexts) {
     report.notes.emplace_back(
         "This kernel or firmware cannot report GPU exceptions, so an abort looks like a hang. "
-        "They need KFD 1.13 or later.");
+        "They need KFD 1.13 (Linux 6.5) or later.");
   }
   if (!snapshot.handler_runs && !report.waves.empty()) {
     report.notes.emplace_back(

@@ -47,6 +47,7 @@ struct Snapshot {
   bool handler_runs = true;               ///< False on gfx110x without `Traps::handler`.
   std::uint64_t handler_address = 0;      ///< Where `trap_handler_code` was loaded.
   bool kernel_reports_exceptions = true;  ///< False before KFD 1.13, or with old firmware.
+  bool saves_contexts = true;             ///< False under amdgpu.cwsr_enable=0.
   bool recoverable = true;
   bool waits_for_fence = false;   ///< Held by `Queue::after`, with all earlier work finished.
   bool was_left_running = false;  ///< A pause might have lost the queue its place.

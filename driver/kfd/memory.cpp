@@ -25,6 +25,17 @@ HsaMemFlags flags_for(Placement placement) {
   return flags;
 }
 
+[[noreturn]] void fail_for_want_of_memory(const Gpu& gpu, std::size_t bytes, bool in_system) {
+  if (gpu.vram_is_system_memory) {
+    fail(
+        "out of system memory for the GPU: could not allocate {} bytes on an APU whose host and "
+        "device buffers share {}; ttm.pages_limit sets that",
+        bytes, gpu.node.vram_bytes);
+  }
+  if (in_system) fail("out of system memory for the GPU: could not allocate {} bytes", bytes);
+  fail("out of VRAM: could not allocate {} bytes on a GPU that has {}", bytes, gpu.node.vram_bytes);
+}
+
 void free_handle(const Gpu& gpu, std::uint64_t handle) {
   abi::FreeMemory request{.handle = handle};
   gpu.process.file().try_ioctl(request);
@@ -59,9 +70,7 @@ Block Block::allocate(Gpu& gpu, std::size_t bytes, Placement placement) {
   const auto no_fork = hold_off_fork();
   void* memory = nullptr;
   if (hsaKmtAllocMemory(in_system ? 0 : gpu.thunk_node, rounded, flags_for(placement), &memory)) {
-    if (in_system) fail("out of system memory for the GPU: could not allocate {} bytes", bytes);
-    fail("out of VRAM: could not allocate {} bytes on a GPU that has {}", bytes,
-         gpu.node.vram_bytes);
+    fail_for_want_of_memory(gpu, bytes, in_system);
   }
 
   HSAuint32 node = gpu.thunk_node;
@@ -94,9 +103,15 @@ Block Block::pointer_page(Gpu& gpu) {
   if (gpu.is_first) return allocate(gpu, arch::page_bytes, Placement::system);
 
   // Only libhsakmt's private render descriptor may mmap the page, so reach it as a dma-buf.
+  constexpr std::uint32_t since_dmabuf_export = 12;
+  if (query_version(gpu.process.file()).minor < since_dmabuf_export) {
+    fail(
+        "this kernel is too old for queues on any GPU but the machine's first; use one with "
+        "KFD 1.12, such as Linux 6.5 or later");
+  }
   Block page = allocate_directly(gpu, arch::page_bytes, Allocate::gtt | shared_with_cpu, 0);
   abi::ExportDmabuf request{.handle = *page.handle_, .flags = O_RDWR | O_CLOEXEC};
-  gpu.process.file().ioctl("exporting a queue's page (a second GPU needs KFD 1.12)", request);
+  gpu.process.file().ioctl("exporting a queue's page", request);
   page.range_.map(File(static_cast<int>(request.fd)), 0);
   return page;
 }

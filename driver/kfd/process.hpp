@@ -39,6 +39,7 @@ class Gpu {
   const Node node;
   std::uint32_t thunk_node = 0;  ///< libhsakmt's number, which skips GPUs that it cannot open.
   bool is_first = true;          ///< libhsakmt allocates all system memory on its first GPU.
+  bool vram_is_system_memory = false;
   std::uint64_t lds_aperture = 0;
   std::uint64_t scratch_aperture = 0;
 

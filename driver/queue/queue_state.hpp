@@ -46,6 +46,9 @@ class QueueState {
   QueueState(const QueueState&) = delete;
   QueueState& operator=(const QueueState&) = delete;
   ~QueueState();
+  /// Waits for the queue's work, and destroys it. A stranded queue is kept until its work has
+  /// ended, with all the memory that the work may use.
+  static void dispose(std::unique_ptr<QueueState> queue) noexcept;
 
   const queue::QueueSetup setup;
   DeviceState& device;
@@ -130,6 +133,9 @@ class QueueState {
   void write_fence(FenceState& fence, Deadline deadline);
 
   // In recovery.cpp.
+  void finish();
+  bool may_be_running() const;
+  static void sweep_stranded(std::unique_ptr<QueueState> addition);
   void open_timeline();
   void close_timeline();
   void look_for_failure();

@@ -16,12 +16,38 @@ QueueState::QueueState(std::shared_ptr<DeviceState> gpu, Protocol protocol,
       launch_(choose_launch_function(protocol)),
       context_{.stack_bytes = options.stack_bytes},
       on_unheard_fault_(std::move(on_unheard_fault)) {
+  sweep_stranded(nullptr);
   open_timeline();
 }
 
 QueueState::~QueueState() {
   if (device.is_inherited() || ring_ == nullptr) return;
+  close_timeline();
+  device.announce();
+  device.reclaimer.collect();
+}
 
+void QueueState::dispose(std::unique_ptr<QueueState> queue) noexcept {
+  if (!queue || queue->device.is_inherited() || queue->ring_ == nullptr) return;
+  queue->finish();
+  if (queue->may_be_running()) sweep_stranded(std::move(queue));
+}
+
+bool QueueState::may_be_running() const {
+  return timeline_->is_stranded() && !device.loss() &&
+         !timeline_->has_passed(ring_->position().covering);
+}
+
+/// Destroys the stranded queues whose work has ended. The rest stay until the process ends.
+void QueueState::sweep_stranded(std::unique_ptr<QueueState> addition) {
+  auto& [mutex, queues] =
+      kfd::per_process<std::pair<std::mutex, std::vector<std::unique_ptr<QueueState>>>>();
+  const std::scoped_lock lock(mutex);
+  std::erase_if(queues, [](const auto& queue) { return !queue->may_be_running(); });
+  if (addition) queues.push_back(std::move(addition));
+}
+
+void QueueState::finish() {
   // Either suggests that the work is hung, though it may only be slow.
   constexpr TimeLimit grace = std::chrono::seconds(2);
   const bool may_discard =
@@ -36,13 +62,10 @@ QueueState::~QueueState() {
                                           queue::Wake::by_interrupt, deadline_after(limit));
     const bool is_lost = outcome == Timeline::Outcome::timed_out && !may_discard;
     fault =
-        timeline_->discard(is_lost ? Timeline::Reason::ran_out_of_time : Timeline::Reason::asked);
+        timeline_->discard(is_lost ? Timeline::Reason::ran_out_of_time : Timeline::Reason::dropped);
   } catch (const Error&) {  // NOLINT(bugprone-empty-catch): closing ends the work in any case.
   }
   if (has_heard_of_failure()) fault.reset();
-  close_timeline();
-  device.announce();
-  device.reclaimer.collect();
   pass_on(fault);
 }
 
@@ -83,12 +106,14 @@ void QueueState::look_for_failure() {
     if (!timeline_->failed_by_loss()) device.require_usable();
     timeline_->throw_failure();
   }
+  if (timeline_->is_stranded()) timeline_->throw_failure();
   close_timeline();
   open_timeline();
 }
 
 void QueueState::recover_if_heard() noexcept {
   if (device.is_inherited() || !has_heard_of_failure() || device.loss()) return;
+  if (timeline_->is_stranded()) return;
   try {
     close_timeline();
     open_timeline();
@@ -103,7 +128,7 @@ QueueStatus QueueState::cancel() {
     return timeline_->inspect();
   }
 
-  std::optional<Fault> fault = timeline_->discard(Timeline::Reason::asked);
+  std::optional<Fault> fault = timeline_->discard(Timeline::Reason::cancelled);
   device.require_usable();
   if (has_heard_of_failure()) fault.reset();
   owner_has_heard_ = true;

@@ -76,6 +76,7 @@ fault::Snapshot take_snapshot(detail::DeviceState& device, ComputeQueue& queue) 
                            .handler_runs = device.traps.runs(),
                            .handler_address = device.traps.address(),
                            .kernel_reports_exceptions = device.info.unreported_exceptions.empty(),
+                           .saves_contexts = device.saves_contexts(),
                            .payload = queue.payload(),
                            .queue_error = queue.firmware_error(),
                            .code = device.catalog.loaded_code()};

@@ -168,7 +168,8 @@ void Timeline::glance(const std::function<void(fault::Snapshot&)>& use) {
         ring_->work(standing.finished + 1).kind == Work::Kind::await_children;
     ComputeQueue& queue = awaits_children ? *child_hardware_ : *hardware_;
 
-    const bool pauses = !failure_ && (awaits_children || standing.can_resume);
+    const bool pauses =
+        !failure_ && device->saves_contexts() && (awaits_children || standing.can_resume);
     if (pauses && queue.try_pause()) standing = find_standing(*device, *ring_);
     try {
       fault::Snapshot snapshot = take_snapshot(*device, queue);
@@ -236,6 +237,8 @@ std::optional<Fault> Timeline::discard(Reason reason) {
     stop(std::make_exception_ptr(Error(
              "the work before this fence was discarded: its queue was cancelled or destroyed")),
          reason);
+  } else if (reason == Reason::cancelled && is_stranded_.exchange(false)) {
+    halt();
   }
   return own_fault_;
 }
@@ -244,13 +247,16 @@ std::optional<Fault> Timeline::discard(Reason reason) {
 void Timeline::stop(const std::exception_ptr& unless_faulted, Reason reason) {
   ring_->close();
   const bool was_busy = !has_passed(ring_->position().covering);
+  // A queue that a fence is holding has no wave, and Linux has stopped those of a lost GPU.
+  is_stranded_ = was_busy && !device->saves_contexts() && reason != Reason::cancelled &&
+                 !device->loss() && (has_faulted() || !blocking_fence());
   // An idle queue has no wave to stop, and no interrupt on its way.
-  const bool is_halted = (!was_busy && !has_faulted()) || halt();
+  const bool is_halted = (!was_busy && !has_faulted()) || (!is_stranded_ && halt());
 
   if (has_faulted() || (was_busy && reason == Reason::ran_out_of_time)) {
     const Fault fault = make_fault(reason);
     failure_ = std::make_exception_ptr(fault);
-    failed_by_loss_ = !fault.recoverable();
+    failed_by_loss_ = fault.memory_fault() || fault.reset();
     // A GPU that is lost has cost an idle queue nothing.
     if (was_busy || fault.recoverable()) own_fault_ = fault;
   } else {
@@ -300,6 +306,7 @@ Fault Timeline::make_fault(Reason reason) {
   snapshot.trap_records = device->traps.area().take_records(culprit.doorbell_id());
   snapshot.assertions = console_.lock()->assertions();
   snapshot.ran_out_of_time = reason == Reason::ran_out_of_time;
+  snapshot.recoverable = !is_stranded_;
   if (const auto loss = device->loss()) {
     snapshot.recoverable = false;
     snapshot.faulting_page = loss->faulting_page;

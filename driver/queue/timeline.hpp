@@ -59,6 +59,9 @@ class Timeline {
   bool has_told_this_thread();
   /// Whether that failure is a Fault which says that the GPU is lost.
   bool failed_by_loss() const { return failed_by_loss_; }
+  /// Whether it has failed but is still on the hardware, since without context save its waves could
+  /// be stopped only by a reset. Its work may run on, so it cannot be replaced.
+  bool is_stranded() const { return is_stranded_; }
 
   // The rest is for the queue's thread, until `close`.
 
@@ -70,7 +73,8 @@ class Timeline {
   void forget_passed_dependencies();
   QueueStatus inspect();
 
-  enum class Reason { asked, ran_out_of_time };
+  /// Only `cancelled` is leave to risk a reset. For the others the queue may be stranded instead.
+  enum class Reason { failed, cancelled, dropped, ran_out_of_time };
   /// Stops the unfinished work for good. Gives the fault that this queue's own work ended in, if
   /// any; one that its dependencies ended in belongs to their queues.
   std::optional<Fault> discard(Reason reason);
@@ -91,7 +95,7 @@ class Timeline {
   // These need the lock.
   std::vector<ComputeQueue*> hardware_queues() const;
   bool has_faulted() const;
-  void stop(const std::exception_ptr& unless_faulted, Reason reason = Reason::asked);
+  void stop(const std::exception_ptr& unless_faulted, Reason reason = Reason::failed);
   bool halt();
   Fault make_fault(Reason reason);
   void glance(const std::function<void(fault::Snapshot&)>& use);
@@ -112,6 +116,7 @@ class Timeline {
   std::exception_ptr failure_;
   std::optional<Fault> own_fault_;
   bool failed_by_loss_ = false;
+  std::atomic<bool> is_stranded_ = false;
   std::vector<std::uint64_t> told_threads_;
 };
 

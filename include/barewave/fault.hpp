@@ -178,7 +178,8 @@ class BAREWAVE_API Fault : public Error {
   const std::optional<LaunchInfo>& last_finished() const { return report_->last_finished; }
   /// The launches not known to have finished, oldest first.
   const std::vector<LaunchInfo>& candidates() const { return report_->unfinished; }
-  /// True if the queue takes work again; false if the GPU is lost to this process.
+  /// True if the queue takes work again. False if the GPU is lost to this process, or if the queue
+  /// could not be stopped for want of context save.
   bool recoverable() const { return report_->recoverable; }
 
   /// The report as one JSON object.

@@ -41,7 +41,10 @@ PROCESS_TEST(Chips, AnApusDeviceMemoryMayBeSystemMemory) {
   const std::size_t most_of_it = gpu.info().vram_bytes / 4 * 3;
   EXPECT_GT(most_of_it, 512U << 20) << "the carve-out is no limit";
   const auto held = gpu.alloc<std::byte>(most_of_it, bw::Memory::device);
-  EXPECT_TRUE(fails_with({"out of system memory"}, [&] { gpu.alloc<std::byte>(most_of_it); }));
+  for (const bw::Memory memory : {bw::Memory::host, bw::Memory::device}) {
+    EXPECT_TRUE(fails_with({"out of system memory", "ttm.pages_limit"},
+                           [&] { gpu.alloc<std::byte>(most_of_it, memory); }));
+  }
 }
 
 PROCESS_TEST(Chips, AnApusDeviceMemoryMayBeItsCarveOut) {

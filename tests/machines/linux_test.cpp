@@ -108,6 +108,11 @@ PROCESS_TEST(Reset, LeavesAnotherGpuItsDoorbells) {
   expect_to_compute(survivor);
 }
 
+PROCESS_TEST(Versions, AQueueOnASecondGpuNamesAKernelThatWillDo) {
+  use_machine({"gfx1100", "gfx1101"}, {.kfd_minor = linux_6_1});
+  EXPECT_TRUE(fails_with({"too old", "Linux 6.5"}, [] { bw::Device::open(1).queue(); }));
+}
+
 PROCESS_TEST(Versions, AMissingComputeDriverNamesAKernelThatWillDo) {
   use_machine({"gfx1153"}, {.obstacle = sim::Obstacle::no_kfd});
   EXPECT_TRUE(fails_with({"older than the GPU", "Linux 6.18.4"}, [] { bw::Device::open(); }));

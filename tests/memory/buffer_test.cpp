@@ -119,7 +119,8 @@ TEST_P(Buffers, MistakesAreNamed) {
 
 TEST_P(Buffers, RunningOutOfMemoryGivesTheSizesAndHarmsNothing) {
   const std::size_t too_many = std::size_t{1} << 40;
-  EXPECT_TRUE(fails_with({"out of VRAM", std::to_string(too_many)},
+  const char* cause = gpu.info().vram_is_system_memory ? "out of system memory" : "out of VRAM";
+  EXPECT_TRUE(fails_with({cause, std::to_string(too_many)},
                          [&] { gpu.alloc<std::byte>(too_many, bw::Memory::device); }));
   EXPECT_TRUE(fails_with({"out of memory"}, [&] { words(~std::size_t{0} / 2); }));
   const auto vram = words(4, bw::Memory::device);
