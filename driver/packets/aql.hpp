@@ -41,6 +41,7 @@ constexpr std::uint32_t dimensions(Extent items, Extent group) {
   return items.y > 1 || group.y > 1 ? 2 : 1;
 }
 
+// After BlitKernel::PopulateQueue in ROCr's amd_blit_kernel.cpp.
 constexpr Packet packet(const Dispatch& dispatch) {
   const Extent items = dispatch.items;
   const Extent group = dispatch.group;
@@ -53,6 +54,7 @@ constexpr Packet packet(const Dispatch& dispatch) {
   return result;
 }
 
+// After VirtualGPU::dispatchBarrierPacket in CLR's rocvirtual.cpp.
 constexpr Packet packet(const Barrier& barrier) {
   Packet result{{header(barrier.any ? Type::barrier_or : Type::barrier_and, barrier.ordering)}};
   for (std::size_t index = 0; index < barrier.signals.size(); ++index) {
@@ -62,6 +64,7 @@ constexpr Packet packet(const Barrier& barrier) {
   return result;
 }
 
+// After AqlQueue::ExecutePM4 in ROCr's amd_aql_queue.cpp.
 constexpr Packet packet(const Pm4Buffer& buffer) {
   constexpr std::uint32_t indirect_buffer_format = 1;
   constexpr std::uint32_t dwords_remaining = 10;
@@ -93,6 +96,7 @@ static_assert(offsetof(Signal, event_id) == 24);
 
 /// `amd_queue_t`. The firmware is told only where the two indices are, and finds the rest from
 /// `read_index_offset`.
+/// Its values follow AqlQueue's constructor in ROCr's amd_aql_queue.cpp.
 struct alignas(64) QueueDescriptor {
   static constexpr std::uint32_t single_producer = 1;
   static constexpr std::uint32_t takes_dispatches = 1;

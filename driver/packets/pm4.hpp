@@ -1,4 +1,7 @@
 // PM4 encoders. Each gives a whole packet, and trusts its caller to pass values that fit.
+//
+// Each names what it follows: kfdtest's PM4Packet.cpp, Linux's gfx_v11_0.c, or PAL's
+// gfx9ComputeCmdBuffer.cpp.
 #pragma once
 
 #include <array>
@@ -23,12 +26,14 @@ inline constexpr arch::Field header_count{29, 16};
 inline constexpr arch::Field header_opcode{15, 8};
 inline constexpr arch::Field header_compute{1};
 
+// After kfdtest's PM4Packet::InitPM4Header.
 constexpr std::uint32_t header(Opcode opcode, std::size_t body_dwords) {
   return header_type(3) | header_count(body_dwords - 1) | header_opcode(opcode) |
          header_compute(true);
 }
 
 /// A count of all ones marks the packet that has no body. A zero dword is not a NOP.
+/// Linux pads its rings with it, as gfx_v11_0_ring_funcs_compute says.
 inline constexpr std::uint32_t one_dword_nop = header(Opcode::nop, 0);
 
 /// The length of the packet that starts so, or 0 if this is no header.
@@ -49,12 +54,14 @@ std::uint32_t* put(std::uint32_t* out, const Dwords<Size>& dwords) {
   return out + Size;
 }
 
+// After kfdtest's PM4SetShaderRegPacket::InitPacket.
 template <class... Values>
 constexpr auto set_sh_reg(Register first, Values... values) {
   return packet(Opcode::set_sh_reg, first, values...);
 }
 
 /// The sizes count work-items, as AQL firmware has them, and the hardware trims the last group.
+/// After kfdtest's PM4DispatchDirectPacket::InitPacket, and Dispatch::BuildIb in Dispatch.cpp.
 constexpr Dwords<5> dispatch_direct(Extent items, std::uint32_t wave_size) {
   constexpr arch::Field enable{0};
   constexpr arch::Field start_at_origin{2};
@@ -65,6 +72,7 @@ constexpr Dwords<5> dispatch_direct(Extent items, std::uint32_t wave_size) {
       enable(true) | start_at_origin(true) | counts_items(true) | wave32(wave_size == 32));
 }
 
+// After Linux's gfx_v11_0_emit_mem_sync.
 constexpr Dwords<8> acquire_mem(Caches caches) {
   constexpr std::uint64_t all_memory = 0x00FF'FFFF'FFFF'FFFF;
   constexpr std::uint32_t poll_interval = 10;
@@ -74,7 +82,8 @@ constexpr Dwords<8> acquire_mem(Caches caches) {
 
 inline constexpr std::size_t release_value_index = 5;
 
-// Its cache bits lie elsewhere than those of ACQUIRE_MEM.
+// After Linux's gfx_v11_0_ring_emit_fence, and kfdtest's PM4ReleaseMemoryPacket::InitPacketNV for
+// the confirmation. Its cache bits lie elsewhere than those of ACQUIRE_MEM.
 constexpr Dwords<8> release_mem(const Release& release) {
   constexpr arch::Field event_type{5, 0};
   constexpr arch::Field event_index{11, 8};
@@ -108,6 +117,7 @@ constexpr Dwords<8> release_mem(const Release& release) {
 
 inline constexpr std::size_t wait_value_index = 4;
 
+// After kfdtest's PM4WaitRegMemPacket::InitPacket.
 constexpr Dwords<7> wait_reg_mem(std::uint64_t address, Compare compare, std::uint32_t value,
                                  std::uint32_t mask = ~0U) {
   constexpr arch::Field function{2, 0};
@@ -119,6 +129,7 @@ constexpr Dwords<7> wait_reg_mem(std::uint64_t address, Compare compare, std::ui
                 arch::high_dword(address), value, mask, offload(true) | poll_interval);
 }
 
+// After kfdtest's PM4PartialFlushPacket.
 constexpr Dwords<2> cs_partial_flush() {
   constexpr arch::Field event_type{5, 0};
   constexpr arch::Field event_index{11, 8};
@@ -136,7 +147,7 @@ constexpr std::uint32_t to_memory(Write write) {
   return destination(memory) | confirm(write == Write::confirmed);
 }
 
-/// The packet up to its `data_dwords` of data.
+/// The packet up to its `data_dwords` of data. After kfdtest's PM4WriteDataPacket::InitPacket.
 constexpr Dwords<4> write_data_head(std::uint64_t address, std::size_t data_dwords,
                                     Write write = Write::confirmed) {
   return {header(Opcode::write_data, 3 + data_dwords), to_memory(write), arch::low_dword(address),
@@ -148,6 +159,7 @@ constexpr Dwords<5> write_dword(std::uint64_t address, std::uint32_t value, Writ
   return {head[0], head[1], head[2], head[3], value};
 }
 
+// After PAL's ComputeCmdBuffer::CmdWriteTimestamp, with WRITE_DATA's destination.
 constexpr Dwords<6> copy_clock(std::uint64_t address) {
   constexpr arch::Field source{3, 0};
   constexpr arch::Field is_64_bits{16};
@@ -157,6 +169,7 @@ constexpr Dwords<6> copy_clock(std::uint64_t address) {
                 arch::low_dword(address), arch::high_dword(address));
 }
 
+// After kfdtest's PM4IndirectBufPacket::InitPacket.
 constexpr Dwords<4> indirect_buffer(std::uint64_t address, std::uint32_t dwords) {
   constexpr arch::Field size{19, 0};
   constexpr arch::Field valid{23};

@@ -1,4 +1,5 @@
 // SDMA encoders. Each gives a whole packet, and trusts its caller to pass values that fit.
+// Each names the function that it follows in ROCr's amd_blit_sdma.cpp.
 #pragma once
 
 #include <array>
@@ -22,6 +23,7 @@ inline constexpr std::uint64_t max_packet_bytes = 0x3FFFE0;
 
 constexpr std::uint32_t header(Opcode opcode) { return static_cast<std::uint32_t>(opcode); }
 
+// After BlitSdma::BuildCopyCommand.
 constexpr std::array<std::uint32_t, 7> copy(std::uint64_t to, std::uint64_t from,
                                             std::uint64_t bytes) {
   return {header(Opcode::copy),  arch::low_dword(bytes - 1), 0,
@@ -29,7 +31,8 @@ constexpr std::array<std::uint32_t, 7> copy(std::uint64_t to, std::uint64_t from
           arch::high_dword(to)};
 }
 
-/// Writes a dword of system memory once the earlier packets are done.
+/// Writes a dword of system memory once the earlier packets are done. After
+/// BlitSdma::BuildFenceCommand.
 constexpr std::array<std::uint32_t, 4> fence(std::uint64_t address, std::uint32_t value,
                                              bool has_system_bit) {
   constexpr arch::Field memory_type{18, 16};
@@ -39,14 +42,14 @@ constexpr std::array<std::uint32_t, 4> fence(std::uint64_t address, std::uint32_
           arch::low_dword(address), arch::high_dword(address), value};
 }
 
-/// Raises an interrupt that carries an event's id.
+/// Raises an interrupt that carries an event's id. After BlitSdma::BuildTrapCommand.
 constexpr std::array<std::uint32_t, 2> trap(std::uint32_t event_id) {
   return {header(Opcode::trap), arch::Field{27, 0}(event_id)};
 }
 
 enum class CacheAction { write_back, write_back_and_invalidate };
 
-/// Acts on the shaders' caches, over all memory.
+/// Acts on the shaders' caches, over all memory. After BlitSdma::BuildGCRCommand.
 constexpr std::array<std::uint32_t, 5> cache_control(CacheAction action) {
   constexpr arch::Field sub_opcode{15, 8};
   constexpr std::uint32_t from_user_queue = 1;
