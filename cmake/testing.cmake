@@ -49,3 +49,14 @@ function(barewave_add_device_test name)
   set_tests_properties(${name}.hardware PROPERTIES
                        TIMEOUT 120 LABELS hardware SKIP_RETURN_CODE 77 RESOURCE_LOCK gpu)
 endfunction()
+
+# barewave_add_owner_machines(name filter): also runs a device test on kernels and settings that
+# owners have. Stopping a live wave resets a GPU without context save, so `filter` picks the tests
+# for that machine.
+function(barewave_add_owner_machines name filter)
+  set(program $<TARGET_FILE:${name}>)
+  barewave_add_sim_test(${name}.no_cwsr "--gpu gfx1103 --no-cwsr --seed 5" ${program}
+                        --gtest_filter=${filter})
+  barewave_add_sim_test(${name}.cached_host "--gpu gfx1201 --ignore-uncached --seed 6" ${program})
+  barewave_add_sim_test(${name}.apu "--gpu gfx1152 --shared-memory --seed 7" ${program})
+endfunction()
