@@ -10,3 +10,5 @@ foreach(target IN LISTS BAREWAVE_TEST_TARGETS)
   add_test(NAME selftest.${target} COMMAND barewave_command selftest --sim ${target})
   set_tests_properties(selftest.${target} PROPERTIES TIMEOUT 120 LABELS sim)
 endforeach()
+barewave_add_sim_test(selftest.no_cwsr "--gpu gfx1151 --no-cwsr"
+                      $<TARGET_FILE:barewave_command> selftest)

@@ -26,12 +26,27 @@ TEST(Help, EveryCommandHasAnExampleAndRefusesUnknownOptions) {
 }
 
 TEST(Selftest, ReportsExpectedAgainstSeenWithVersions) {
-  const Outcome outcome = barewave_command("selftest --sim gfx1201 --json pm4/wave-counter");
+  const Outcome outcome =
+      barewave_command("selftest --sim gfx1201 --json pm4/wave-counter 2>/dev/null");
   ASSERT_EQ(outcome.status, 0) << outcome.output;
   EXPECT_EQ(outcome.json()["format"], 1);
   EXPECT_THAT(outcome.output,
               testing::AllOf(HasSubstr(R"("seen": "128 waves")"), HasSubstr(R"("simulated": true)"),
                              HasSubstr("libhsakmt"), HasSubstr("compute_firmware")));
+}
+
+TEST(Selftest, NamesEachCaseBeforeItRunsFromSafeToRisky) {
+  const Outcome outcome = barewave_command(
+      "selftest --sim gfx1201 --json pm4/page-fault pm4/assert aql/lds >/dev/null");
+  EXPECT_EQ(outcome.output, "aql/lds\npm4/assert\npm4/page-fault\n");
+}
+
+TEST(Selftest, WithoutContextSaveRunsNothingThatCouldResetTheGpuUnasked) {
+  const std::string selftest =
+      "sim --gpu gfx1100 --no-cwsr -- '" BAREWAVE_COMMAND "' selftest pm4/lds pm4/a pm4/hang";
+  EXPECT_THAT(barewave_command(selftest).output,
+              testing::AllOf(HasSubstr("2 passed, 0 failed"), HasSubstr("3 skipped")));
+  EXPECT_THAT(barewave_command(selftest + " --risky").output, HasSubstr("5 passed, 0 failed"));
 }
 
 }  // namespace

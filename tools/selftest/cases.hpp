@@ -2,14 +2,17 @@
 // the words expected.
 #pragma once
 
+#include <cstdint>
 #include <functional>
+#include <span>
 #include <string>
-#include <string_view>
 #include <vector>
 
 #include <barewave/barewave.hpp>
 
 namespace barewave::tools::selftest {
+
+using Word = std::uint32_t;
 
 /// What a case starts with.
 struct Bench {
@@ -18,15 +21,21 @@ struct Bench {
   Queue queue;
 };
 
-/// What decides the outcome that a case expects.
+/// What decides which cases there are, and what they expect.
 struct Setting {
-  Protocol protocol = Protocol::pm4;
-  bool handler_runs = true;
+  const DeviceInfo& gpu;
+  Protocol protocol;
+  bool handler_runs;
+
+  bool saves_contexts() const { return gpu.missing_context_save.empty(); }
 };
 
+/// From safe to risky, which is the order of a run.
 enum class Risk {
   none,
-  reset,  ///< A real GPU may hang, and be reset for every process.
+  live_waves,  ///< Holds or stops a wave. Without context save, that can reset the GPU.
+  reset,       ///< A real GPU may hang, and be reset for every process.
+  loss,        ///< The same, and the process is likely to lose the GPU.
 };
 
 struct Case {
@@ -37,6 +46,17 @@ struct Case {
 };
 
 std::vector<Case> launch_cases();
+std::vector<Case> visibility_cases(const Setting& setting);
+std::vector<Case> counter_cases();
 std::vector<Case> fault_cases(const Setting& setting);
+std::vector<Case> backlog_cases(const Setting& setting);
+
+inline constexpr const char* right_values = "right values";
+
+/// Gives `right_values`, or names the first value that is not `expected(index)`.
+std::string compare(std::span<const Word> values, const std::function<Word(Word)>& expected);
+/// Waits, and then compares.
+std::string check(Bench& bench, std::span<const Word> values,
+                  const std::function<Word(Word)>& expected);
 
 }  // namespace barewave::tools::selftest

@@ -1,5 +1,4 @@
-#include <fmt/core.h>
-
+// Launches, copies and plans that should simply work.
 #include <numeric>
 
 #include "cases.hpp"
@@ -8,21 +7,7 @@
 namespace barewave::tools::selftest {
 namespace {
 
-using Word = std::uint32_t;
-
 constexpr Word items = 4096;
-constexpr std::string_view right_values = "right values";
-
-/// Waits, and compares each value with `expected(index)`.
-std::string check(Bench& bench, std::span<const Word> values,
-                  const std::function<Word(Word)>& expected) {
-  bench.queue.wait();
-  for (Word i = 0; i < values.size(); ++i) {
-    if (values[i] == expected(i)) continue;
-    return fmt::format("[{}] is {}, not {}", i, values[i], expected(i));
-  }
-  return std::string(right_values);
-}
 
 std::string run_kernel(Bench& bench, const Kernel& kernel,
                        const std::function<Word(Word)>& expected) {
@@ -106,29 +91,43 @@ std::string two_queues(Bench& bench) {
   return check(bench, values, [](Word) { return 30; });
 }
 
-std::string wave_count(Bench& bench) {
-  const auto values = bench.gpu.alloc<Word>(items);
+std::string partial_flush(Bench& bench) {
+  constexpr Word launches = 100;
+  bench.queue = bench.gpu.queue(bench.queue.protocol(), {.barrier = Barrier::partial_flush});
+  const auto values = bench.gpu.alloc<Word>(64);
+  Graph graph;
+  for (Word i = 0; i < launches; ++i) {
+    graph.launch(bench.kernels.kernel("add"), {.items = {64}}, out(values), 1);
+  }
+  bench.queue.submit(bench.queue.prepare(graph));
+  return check(bench, values, [](Word) { return launches; });
+}
+
+std::string children(Bench& bench) {
+  constexpr Word count = 8;
+  const auto values = bench.gpu.alloc<Word>(std::size_t{count} * 64);
   const Kernel add = bench.kernels.kernel("add");
-  const Profile profile = Profiler(bench.gpu).measure(
-      bench.queue, {"SQ_WAVES"}, [&] { bench.queue.launch(add, {.items = {items}}, values, 1); });
-  return fmt::format("{} waves", profile["SQ_WAVES"].value);
+  bench.queue.launch(bench.kernels.kernel("enqueue_adds"), {}, values, count,
+                     bench.queue.child_queue().address(), add.descriptor_address());
+  bench.queue.launch(add, {.items = {values.size()}}, values, 100);
+  return check(bench, values, [](Word i) { return i / 64 + 101; });
 }
 
 }  // namespace
 
 std::vector<Case> launch_cases() {
-  const std::string right(right_values);
   return {
-      {"launch", right, one_launch},
-      {"partial-groups", right, partial_groups},
-      {"ring-wrap", right, ring_wrap},
-      {"scratch", right, scratch},
-      {"lds", right, lds},
-      {"wave64", right, wave64},
-      {"copies", right, copies},
-      {"plan", right, plan},
-      {"two-queues", right, two_queues},
-      {"wave-counter", fmt::format("{} waves", items / 32), wave_count},
+      {"launch", right_values, one_launch},
+      {"partial-groups", right_values, partial_groups},
+      {"ring-wrap", right_values, ring_wrap},
+      {"scratch", right_values, scratch},
+      {"lds", right_values, lds},
+      {"wave64", right_values, wave64},
+      {"copies", right_values, copies},
+      {"plan", right_values, plan},
+      {"two-queues", right_values, two_queues},
+      {"partial-flush", right_values, partial_flush, Risk::live_waves},
+      {"children", right_values, children, Risk::live_waves},
   };
 }
 

@@ -3,6 +3,31 @@
 
 BW_KERNEL void add(uint32_t* values, uint32_t amount) { values[bw_global_id(0)] += amount; }
 
+BW_KERNEL void nothing(void) {}
+
+// Reads through both the vector and the scalar cache.
+BW_KERNEL void add_first(uint32_t* restrict to, const uint32_t* restrict from) {
+  to[bw_global_id(0)] = from[bw_global_id(0)] + from[0];
+}
+
+struct block {
+  uint32_t words[1000];
+};
+
+BW_KERNEL void store_last(uint32_t* to, struct block from) { *to = from.words[999]; }
+
+BW_KERNEL void enqueue_adds(uint32_t* values, uint32_t count, const struct bw_child_queue* queue,
+                            uint64_t add_kernel) {
+  for (uint32_t i = 0; i < count; ++i) {
+    const struct {
+      uint32_t* values;
+      uint32_t amount;
+    } arguments = {values + 64 * i, i + 1};
+    const struct bw_launch launch = {.items = {64}, .group = {64}};
+    bw_enqueue(queue, add_kernel, launch, &arguments, sizeof arguments);
+  }
+}
+
 BW_KERNEL void number_grid(uint32_t* values) {
   const uint32_t row = bw_global_id(2) * bw_global_size(1) + bw_global_id(1);
   const uint32_t index = row * bw_global_size(0) + bw_global_id(0);
@@ -33,6 +58,8 @@ BW_KERNEL void debugtrap(uint32_t* values) {
   values[bw_global_id(0)] = bw_global_id(0);
 }
 
+BW_KERNEL void all_abort(void) { __builtin_trap(); }
+
 // Each of the rest goes wrong in lane 5 of workgroup 2.
 static bool chosen(void) { return bw_group_id(0) == 2 && bw_local_id(0) == 5; }
 
@@ -61,4 +88,10 @@ BW_KERNEL void loads(uint32_t* result, uint64_t address) {
 BW_KERNEL void spins(uint32_t* stop) {
   if (!chosen()) return;
   while (!__atomic_load_n(stop, __ATOMIC_ACQUIRE)) __builtin_amdgcn_s_sleep(10);
+}
+
+BW_KERNEL void aborts_later(uint32_t* go) {
+  if (!chosen()) return;
+  while (!__atomic_load_n(go, __ATOMIC_ACQUIRE)) __builtin_amdgcn_s_sleep(10);
+  __builtin_trap();
 }

@@ -1,6 +1,7 @@
 // `barewave selftest`: runs each case in a process of its own, and compares what it saw.
 #include <link.h>
 #include <sys/utsname.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <cstdio>
@@ -34,31 +35,38 @@ struct Row {
   Traps traps;
 };
 
-std::vector<Row> all_rows(bool handler_runs_by_default) {
+std::vector<Row> all_rows(const DeviceInfo& gpu, bool handler_runs_by_default) {
   std::vector<Row> rows;
-  std::vector<Row> risky_rows;
   const auto add = [&](std::vector<Case> cases, Protocol protocol, Traps traps) {
     const std::string_view queue = protocol == Protocol::pm4 ? "pm4" : "aql";
     const std::string_view mode = traps == Traps::handler ? "+handler" : "";
     for (Case& test : cases) {
       test.name = fmt::format("{}{}/{}", queue, mode, test.name);
-      if (traps == Traps::handler) test.risk = Risk::reset;
-      auto& list = test.risk == Risk::none ? rows : risky_rows;
-      list.push_back({std::move(test), protocol, traps});
+      if (traps == Traps::handler) test.risk = std::max(test.risk, Risk::reset);
+      rows.push_back({std::move(test), protocol, traps});
     }
   };
   for (const Protocol protocol : {Protocol::pm4, Protocol::aql}) {
+    const Setting setting{gpu, protocol, handler_runs_by_default};
     add(launch_cases(), protocol, Traps::standard);
-    add(fault_cases({protocol, handler_runs_by_default}), protocol, Traps::standard);
-    if (!handler_runs_by_default) add(fault_cases({protocol, true}), protocol, Traps::handler);
+    add(visibility_cases(setting), protocol, Traps::standard);
+    add(counter_cases(), protocol, Traps::standard);
+    add(fault_cases(setting), protocol, Traps::standard);
+    add(backlog_cases(setting), protocol, Traps::standard);
+    if (!handler_runs_by_default && setting.saves_contexts()) {
+      add(fault_cases({gpu, protocol, true}), protocol, Traps::handler);
+    }
   }
   // A reset spoils whatever comes after it.
-  rows.insert(rows.end(), risky_rows.begin(), risky_rows.end());
+  std::ranges::stable_sort(rows, {}, [](const Row& row) { return row.test.risk; });
   return rows;
 }
 
-bool allowed(const Row& row, const Arguments& arguments) {
-  return row.test.risk == Risk::none || arguments.risky || simulated();
+bool allowed(const Row& row, const DeviceInfo& gpu, const Arguments& arguments) {
+  if (arguments.risky) return true;
+  // The simulator resets as a card does then, so a run there shows what an owner would get.
+  if (!gpu.missing_context_save.empty()) return row.test.risk == Risk::none;
+  return row.test.risk < Risk::reset || simulated();
 }
 
 /// The child's side: prints any report, and then what it saw as the last line.
@@ -68,9 +76,11 @@ int run_in_process(const Arguments& arguments) {
   const Device gpu =
       Device::open(arguments.device, {.traps = wants_handler ? Traps::handler : Traps::standard});
 
-  for (const Row& row : all_rows(gpu.runs_trap_handler() && !wants_handler)) {
+  for (const Row& row : all_rows(gpu.info(), gpu.runs_trap_handler() && !wants_handler)) {
     if (row.test.name != name) continue;
-    if (!allowed(row, arguments)) throw Error(name + " could reset the GPU; add --risky to run it");
+    if (!allowed(row, gpu.info(), arguments)) {
+      throw Error(name + " could reset the GPU; add --risky to run it");
+    }
     Bench bench{gpu, gpu.load(selftest_kernels), gpu.queue(row.protocol)};
     fmt::print("{}\n", row.test.run(bench));
     return exit_success;
@@ -98,9 +108,9 @@ std::string last_line(std::string_view text) {
   return std::string(text.substr(text.rfind('\n') + 1));
 }
 
-Result run_row(const Row& row, const Arguments& arguments) {
+Result run_row(const Row& row, const DeviceInfo& gpu, const Arguments& arguments) {
   Result result{.name = row.test.name, .expected = row.test.expected};
-  if (!allowed(row, arguments)) return result;
+  if (!allowed(row, gpu, arguments)) return result;
 
   const ChildResult child = run_child({"selftest", "--risky", "--in-process", row.test.name,
                                        "--device", std::to_string(arguments.device)},
@@ -133,23 +143,33 @@ Json describe_machine(const DeviceInfo& info) {
           {"sdma_firmware", info.sdma_firmware_version},
           {"libhsakmt", loaded_library("libhsakmt.")},
           {"libdrm_amdgpu", loaded_library("libdrm_amdgpu.")},
-          {"unreported_exceptions", info.unreported_exceptions}};
+          {"unreported_exceptions", info.unreported_exceptions},
+          {"missing_context_save", info.missing_context_save}};
 }
 
-void print_line(std::string_view verdict, std::string_view name, std::string_view expected,
-                std::string_view seen) {
-  fmt::print("{:<8}{:<24}{:<42}{}\n", verdict, name, expected, seen);
-  // If the GPU takes the machine down, the last line tells which case came next.
-  std::fflush(stdout);
+/// If the GPU then takes the machine down, the last words on the screen or the disk name the case.
+void announce(std::FILE* stream, std::string_view text) {
+  fmt::print(stream, "{}", text);
+  std::fflush(stream);
+  fdatasync(fileno(stream));
+}
+
+void begin_line(std::string_view name, std::string_view expected) {
+  announce(stdout, fmt::format("{:<26}{:<42}", name, expected));
+}
+
+void end_line(std::string_view verdict, std::string_view seen) {
+  fmt::print("{:<8}{}\n", verdict, seen);
 }
 
 void print_heading(const Json& machine) {
   for (const auto& [key, value] : machine.items()) {
     const std::string text = value.is_string() ? value.get<std::string>() : value.dump();
-    if (!text.empty()) fmt::print("{:<18}{}\n", key + " ", text);
+    if (!text.empty()) fmt::print("{:<22}{}\n", key + " ", text);
   }
   fmt::print("\n");
-  print_line("", "case", "expected", "seen");
+  begin_line("case", "expected");
+  end_line("", "seen");
 }
 
 std::ptrdiff_t count(const std::vector<Result>& results, Verdict verdict) {
@@ -201,15 +221,20 @@ int run(const Arguments& arguments) {
   if (!arguments.in_process.empty()) return run_in_process(arguments);
 
   const Device gpu = Device::open(arguments.device);
-  const std::vector<Row> rows = select(all_rows(gpu.runs_trap_handler()), arguments.filters);
+  const std::vector<Row> rows =
+      select(all_rows(gpu.info(), gpu.runs_trap_handler()), arguments.filters);
   const Json machine = describe_machine(gpu.info());
   if (!arguments.json) print_heading(machine);
 
   std::vector<Result> results;
   for (const Row& row : rows) {
-    const Result& result = results.emplace_back(run_row(row, arguments));
-    if (arguments.json) continue;
-    print_line(to_string(result.verdict), result.name, result.expected, result.seen);
+    if (!arguments.json) {
+      begin_line(row.test.name, row.test.expected);
+    } else if (allowed(row, gpu.info(), arguments)) {
+      announce(stderr, row.test.name + "\n");
+    }
+    const Result& result = results.emplace_back(run_row(row, gpu.info(), arguments));
+    if (!arguments.json) end_line(to_string(result.verdict), result.seen);
   }
 
   if (arguments.json) {
