@@ -44,14 +44,15 @@ Failure make_failure(std::string kind, const Report& report) {
 #endif
 }
 
-std::optional<Failure> wait(Queue& queue, double seconds) {
+std::optional<Failure> wait(const Device& gpu, Queue& queue, double seconds) {
   try {
     queue.wait(std::chrono::nanoseconds(std::llround(seconds * 1e9)));
     return std::nullopt;
   } catch (const Fault& fault) {
     return make_failure("fault", fault);
   } catch (const Timeout& timeout) {
-    queue.cancel();
+    // The report must get out before anything can reset the GPU.
+    if (gpu.info().missing_context_save.empty()) queue.cancel();
     return make_failure("timeout", timeout);
   }
 }
@@ -125,7 +126,7 @@ int run(const Settings& settings) {
   const PreparedLaunch prepared = settings.launch.prepare(gpu);
   Queue queue = gpu.queue(settings.protocol == "pm4" ? Protocol::pm4 : Protocol::aql);
   prepared.submit(queue);
-  const std::optional<Failure> failure = wait(queue, settings.timeout_seconds);
+  const std::optional<Failure> failure = wait(gpu, queue, settings.timeout_seconds);
   const std::string output = queue.take_output();
 
   if (settings.json) {

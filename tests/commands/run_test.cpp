@@ -100,6 +100,12 @@ TEST(Run, GivesUpOnAnEndlessKernel) {
   EXPECT_EQ(report("kernels.co spin i32x1 --timeout 0.05")["status"], "timeout");
 }
 
+TEST(Run, ReportsATimeoutWithoutContextSave) {
+  const std::string run =
+      "sim --gpu gfx1201 --no-cwsr -- '" BAREWAVE_COMMAND "' run --json kernels.co ";
+  EXPECT_EQ(barewave_command(run + "spin i32x1 --timeout 0.05").json()["status"], "timeout");
+}
+
 #ifdef BAREWAVE_HAS_LLVM
 TEST(Run, Assembles) {
   write("store.s", R"(s_load_b128 s[4:7], s[0:1], 0
