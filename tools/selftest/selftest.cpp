@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstdio>
+#include <map>
 #include <memory>
 
 #include "cases.hpp"
@@ -36,13 +37,15 @@ struct Row {
 };
 
 std::vector<Row> all_rows(const DeviceInfo& gpu, bool handler_runs_by_default) {
-  std::vector<Row> rows;
+  // A reset spoils whatever comes after it.
+  std::map<Risk, std::vector<Row>> by_risk;
   const auto add = [&](std::vector<Case> cases, Protocol protocol, Traps traps) {
     const std::string_view queue = protocol == Protocol::pm4 ? "pm4" : "aql";
     const std::string_view mode = traps == Traps::handler ? "+handler" : "";
     for (Case& test : cases) {
       test.name = fmt::format("{}{}/{}", queue, mode, test.name);
       if (traps == Traps::handler) test.risk = std::max(test.risk, Risk::reset);
+      std::vector<Row>& rows = by_risk[test.risk];
       rows.push_back({std::move(test), protocol, traps});
     }
   };
@@ -57,8 +60,8 @@ std::vector<Row> all_rows(const DeviceInfo& gpu, bool handler_runs_by_default) {
       add(fault_cases({gpu, protocol, true}), protocol, Traps::handler);
     }
   }
-  // A reset spoils whatever comes after it.
-  std::ranges::stable_sort(rows, {}, [](const Row& row) { return row.test.risk; });
+  std::vector<Row> rows;
+  for (const auto& [risk, some] : by_risk) rows.insert(rows.end(), some.begin(), some.end());
   return rows;
 }
 
