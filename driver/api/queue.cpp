@@ -10,15 +10,16 @@
 
 namespace barewave {
 
-Queue::Queue(std::unique_ptr<detail::QueueState> state) : state_(std::move(state)), launch_(state_->launch_function()) {}
+Queue::Queue(std::unique_ptr<detail::QueueState> state)
+    : state_(std::move(state)), launch_(state_->launch_function()) {}
 
-Queue::~Queue() = default;
+Queue::~Queue() { detail::QueueState::dispose(std::move(state_)); }
 
 Queue::Queue(Queue&& other) noexcept
     : state_(std::move(other.state_)), launch_(std::exchange(other.launch_, refuse_launch)) {}
 
 Queue& Queue::operator=(Queue&& other) noexcept {
-  state_ = std::move(other.state_);
+  detail::QueueState::dispose(std::exchange(state_, std::move(other.state_)));
   launch_ = std::exchange(other.launch_, refuse_launch);
   return *this;
 }
