@@ -1,4 +1,4 @@
-// Prints the PM4 that a queue sends for a launch, and how little a second launch adds.
+// Prints the PM4 that a queue sends for a launch, and for one that waits for it.
 #include <algorithm>
 #include <iostream>
 

@@ -19,6 +19,7 @@ Queue::Queue(Queue&& other) noexcept
     : state_(std::move(other.state_)), launch_(std::exchange(other.launch_, refuse_launch)) {}
 
 Queue& Queue::operator=(Queue&& other) noexcept {
+  if (this == &other) return *this;
   detail::QueueState::dispose(std::exchange(state_, std::move(other.state_)));
   launch_ = std::exchange(other.launch_, refuse_launch);
   return *this;

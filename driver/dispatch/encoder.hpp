@@ -14,7 +14,6 @@
 
 #include "arch/compute.hpp"
 #include "dispatch/barriers.hpp"
-#include "dispatch/limits.hpp"
 #include "dispatch/loaded_kernel.hpp"
 
 namespace barewave::dispatch {
@@ -37,7 +36,7 @@ struct Dispatch {
   const LoadedKernel& kernel;
   const Launch& launch;
   const QueueContext& queue;
-  std::uint32_t dimensions = dispatch::dimensions(launch);
+  std::uint32_t dimensions = aql::dimensions(launch.items, launch.group);
 };
 
 using EightDwords [[gnu::vector_size(32), gnu::aligned(1), gnu::may_alias]] = std::uint32_t;

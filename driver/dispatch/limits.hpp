@@ -25,11 +25,6 @@ inline Extent default_group(const LoadedKernel& kernel, std::uint32_t items_alon
   return group;
 }
 
-inline std::uint32_t dimensions(const Launch& launch) {
-  if ((launch.items.z | launch.group.z) > 1) return 3;
-  return (launch.items.y | launch.group.y) > 1 ? 2 : 1;
-}
-
 [[gnu::target("avx2")]] inline bool is_within(const LaunchLimits& limits, const Launch& launch) {
   const __m256i biased =
       _mm256_add_epi32(_mm256_loadu_si256(reinterpret_cast<const __m256i*>(&launch)),

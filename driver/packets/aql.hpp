@@ -37,8 +37,8 @@ constexpr void set_address(Packet& packet, std::size_t index, std::uint64_t addr
 }
 
 constexpr std::uint32_t dimensions(Extent items, Extent group) {
-  if (items.z > 1 || group.z > 1) return 3;
-  return items.y > 1 || group.y > 1 ? 2 : 1;
+  if ((items.z | group.z) > 1) return 3;
+  return (items.y | group.y) > 1 ? 2 : 1;
 }
 
 // After BlitKernel::PopulateQueue in ROCr's amd_blit_kernel.cpp.

@@ -14,7 +14,8 @@ namespace barewave {
 using dispatch::LoadedKernel;
 using dispatch::Shape;
 
-void Queue::refuse_launch(detail::QueueState*, const detail::Signature&, const std::byte*, Launch&) {
+void Queue::refuse_launch(detail::QueueState*, const detail::Signature&, const std::byte*,
+                          Launch&) {
   fail_moved_from("queue");
 }
 
@@ -37,15 +38,18 @@ namespace detail {
 
 // This is compiled twice for each protocol, since one dimension lets the compiler drop much.
 template <class RingType, Shape Expected>
-void QueueState::launch_on(QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch) {
+void QueueState::launch_on(QueueState* state, const Signature& signature,
+                           const std::byte* arguments, Launch& launch) {
   QueueState& queue = *state;
   const LoadedKernel& kernel = LoadedKernel::of(signature);
   if (!dispatch::complete_and_check<Expected>(kernel, launch)) [[unlikely]] {
     if (Expected == Shape::one_dimension) {
       return launch_on<RingType, Shape::any>(state, kernel, arguments, launch);
     }
-  } else if (kernel.device_news->load(std::memory_order_acquire) == queue.seen_news_ && queue.is_provided_for(kernel)) [[likely]] {
-    const std::uint32_t dimensions = Expected == Shape::any ? dispatch::dimensions(launch) : 1;
+  } else if (kernel.device_news->load(std::memory_order_acquire) == queue.seen_news_ &&
+             queue.is_provided_for(kernel)) [[likely]] {
+    const std::uint32_t dimensions =
+        Expected == Shape::any ? aql::dimensions(launch.items, launch.group) : 1;
     auto& ring = static_cast<RingType&>(*queue.ring_);
     if (ring.try_lock()) [[likely]] {
       if (ring.has_room_for(kernel)) [[likely]] {
@@ -60,15 +64,18 @@ void QueueState::launch_on(QueueState* state, const Signature& signature, const 
 }
 
 template <class RingType>
-void QueueState::renew_room_and_launch(QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch) {
+void QueueState::renew_room_and_launch(QueueState* state, const Signature& signature,
+                                       const std::byte* arguments, Launch& launch) {
   const LoadedKernel& kernel = LoadedKernel::of(signature);
-  if (state->ring_->make_room({.kernarg_bytes = kernel.slot_bytes}) && state->ring_->has_room_for(kernel)) {
+  if (state->ring_->make_room({.kernarg_bytes = kernel.slot_bytes}) &&
+      state->ring_->has_room_for(kernel)) {
     return launch_on<RingType>(state, kernel, arguments, launch);
   }
   make_ready_and_launch(state, kernel, arguments, launch);
 }
 
-void QueueState::make_ready_and_launch(QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch) {
+void QueueState::make_ready_and_launch(QueueState* state, const Signature& signature,
+                                       const std::byte* arguments, Launch& launch) {
   QueueState& queue = *state;
   const LoadedKernel& kernel = LoadedKernel::of(signature);
   queue.guarded([&](Deadline deadline) {

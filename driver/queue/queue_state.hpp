@@ -14,6 +14,7 @@
 #include <barewave/queue.hpp>
 
 #include "dispatch/builtins.hpp"
+#include "dispatch/limits.hpp"
 #include "queue/fence_state.hpp"
 #include "queue/timeline.hpp"
 
@@ -115,9 +116,9 @@ class QueueState {
       QueueState* state, const Signature& signature, const std::byte* arguments, Launch& launch);
   template <class RingType>
   [[gnu::noinline]] static void renew_room_and_launch(QueueState* state, const Signature& signature,
-                                    const std::byte* arguments, Launch& launch);
+                                                      const std::byte* arguments, Launch& launch);
   [[gnu::noinline]] static void make_ready_and_launch(QueueState* state, const Signature& signature,
-                                    const std::byte* arguments, Launch& launch);
+                                                      const std::byte* arguments, Launch& launch);
 
   bool is_provided_for(const dispatch::LoadedKernel& kernel) const {
     return kernel.fixed_scratch_wave_bytes <= fixed_scratch_for_[kernel.demand];

@@ -117,14 +117,15 @@ template <class Range>
 concept CopyRange = std::ranges::contiguous_range<Range> && std::ranges::sized_range<Range> &&
                     std::is_trivially_copyable_v<std::ranges::range_value_t<Range>>;
 
-/// Writable, and still there after the call: a temporary vector is not.
+/// Writable, and not a temporary vector, whose result nobody could read.
 template <class Range>
 concept CopyDestination =
     CopyRange<Range> && std::ranges::output_range<Range, std::ranges::range_value_t<Range>> &&
     (std::ranges::borrowed_range<Range> || is_buffer<std::remove_cvref_t<Range>>);
 
 /// May fill in `launch.group`.
-using LaunchFunction = void (*)(QueueState*, const Signature& kernel, const std::byte* arguments, Launch& launch);
+using LaunchFunction = void (*)(QueueState*, const Signature& kernel, const std::byte* arguments,
+                                Launch& launch);
 
 }  // namespace detail
 
@@ -239,7 +240,8 @@ class BAREWAVE_API Queue {
   /// Throws if this handle has been moved from.
   detail::QueueState& state() const;
 
-  static void refuse_launch(detail::QueueState*, const detail::Signature&, const std::byte*, Launch&);
+  static void refuse_launch(detail::QueueState*, const detail::Signature&, const std::byte*,
+                            Launch&);
   void launch_converted(const detail::Signature& kernel, Launch& launch,
                         std::span<const detail::Argument> arguments);
   void copy_bytes(detail::CopySide to, detail::CopySide from);
