@@ -12,6 +12,7 @@
 #include <chrono>
 
 #include "fail.hpp"
+#include "kfd/fork.hpp"
 #include "kfd/render_node.hpp"
 #include "kfd/system.hpp"
 
@@ -29,6 +30,8 @@ RenderContext::RenderContext() : owner_(getpid()) {}
 RenderContext::RenderContext(std::uint32_t render_minor) : RenderContext() {
   const File file = File::open(render_node_path(render_minor));
   if (!file.is_open()) fail_with_errno("opening the GPU's render node", errno);
+
+  const auto no_fork = hold_off_fork();
   std::uint32_t major = 0;
   std::uint32_t minor = 0;
   require(amdgpu_device_initialize(file.descriptor(), &major, &minor, &device_),
@@ -47,6 +50,7 @@ RenderContext::RenderContext(std::uint32_t render_minor) : RenderContext() {
 RenderContext::~RenderContext() {
   // A forked child shares the open file, and would free its parent's context.
   if (getpid() != owner_) return;
+  const auto no_fork = hold_off_fork();
   if (context_ != nullptr) amdgpu_cs_ctx_free(context_);
   former_level_.restore();
   if (device_ != nullptr) amdgpu_device_deinitialize(device_);
@@ -60,6 +64,7 @@ std::uint32_t RenderContext::l2_blocks() const {
 
 ReservedSpace::ReservedSpace(const RenderContext& context, std::size_t bytes)
     : ReservedSpace(context) {
+  const auto no_fork = hold_off_fork();
   amdgpu_device* const device = context.device_;
   require(amdgpu_vm_reserve_vmid(device, 0), "reserving a VMID");
   has_vmid_ = true;
@@ -81,6 +86,7 @@ ReservedSpace::ReservedSpace(const RenderContext& context, std::size_t bytes)
 
 ReservedSpace::~ReservedSpace() {
   if (is_in_use_) return;
+  const auto no_fork = hold_off_fork();
   if (list_ != nullptr) amdgpu_bo_list_destroy(list_);
   // Freeing a buffer unmaps it, for the CPU and the GPU.
   if (buffer_ != nullptr) amdgpu_bo_free(buffer_);
@@ -99,6 +105,7 @@ void ReservedSpace::stop(std::span<const std::uint32_t> pm4) {
   is_in_use_ = false;
 }
 
+// Jobs need not hold off fork: their only lock is the context's, which a child never uses.
 std::uint64_t ReservedSpace::submit(std::span<const std::uint32_t> pm4) {
   if (pm4.size_bytes() > command_bytes) fail("a job of {} dwords is too long", pm4.size());
   std::ranges::copy(pm4, static_cast<std::uint32_t*>(memory_));
