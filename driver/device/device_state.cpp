@@ -170,6 +170,16 @@ void DeviceState::upload(const kfd::Block& block, std::span<const std::byte> byt
 
 void DeviceState::use_copy_engine(const Transfer& transfer,
                                   const memory::CopyEngine::Check& check) {
+  lend_copy_engine(transfer, check, false);
+}
+
+void DeviceState::use_copy_engine_briefly(const Transfer& transfer,
+                                          const memory::CopyEngine::Check& check) {
+  lend_copy_engine(transfer, check, true);
+}
+
+void DeviceState::lend_copy_engine(const Transfer& transfer, const memory::CopyEngine::Check& check,
+                                   bool is_brief) {
   const memory::CopyEngine::Check waiting = [&] {
     watcher.poll();
     require_usable();
@@ -182,7 +192,12 @@ void DeviceState::use_copy_engine(const Transfer& transfer,
     waiting();
   }
 
-  if (!copy_engine_) copy_engine_.emplace(kfd, target.generation);
+  if (!copy_engine_ && is_brief) {
+    memory::CopyEngine engine(kfd, target.generation, arch::page_bytes);
+    return transfer(engine, waiting);
+  }
+  constexpr std::size_t staging_bytes = 2 << 20;
+  if (!copy_engine_) copy_engine_.emplace(kfd, target.generation, staging_bytes);
   try {
     transfer(*copy_engine_, waiting);
   } catch (...) {

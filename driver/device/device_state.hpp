@@ -80,6 +80,9 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
   /// Lends out the copy engine. `check`, if any, is called while it is waited for.
   using Transfer = std::function<void(memory::CopyEngine&, const memory::CopyEngine::Check&)>;
   void use_copy_engine(const Transfer& transfer, const memory::CopyEngine::Check& check = {});
+  /// The same, for a few bytes or an interrupt. A GPU has few SDMA queues for all of its processes,
+  /// so one that is made just for this is given back.
+  void use_copy_engine_briefly(const Transfer& transfer, const memory::CopyEngine::Check& check);
 
   std::chrono::nanoseconds time_of(std::uint64_t ticks) const;
   arch::SaveAreaSizes save_area_sizes() const;
@@ -92,6 +95,8 @@ class DeviceState : public std::enable_shared_from_this<DeviceState> {
  private:
   std::shared_ptr<Allocation> share_buffer(std::unique_ptr<memory::Resource> resource,
                                            std::byte* host);
+  void lend_copy_engine(const Transfer& transfer, const memory::CopyEngine::Check& check,
+                        bool is_brief);
 
   kfd::WipedOnFork<std::atomic<std::uint64_t>> news_;
   std::atomic<std::uint64_t> uploads_ = 0;

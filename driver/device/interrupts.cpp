@@ -36,7 +36,7 @@ void pass_marker_through_interrupts(detail::DeviceState& device, Deadline deadli
   do {
     canary.arm();
     marker.arm();
-    device.use_copy_engine(
+    device.use_copy_engine_briefly(
         [&](auto& engine, const auto& waiting) {
           engine.write_back_and_interrupt(marker.id(), waiting);
         },

@@ -1,6 +1,7 @@
 #include "memory/copy_engine.hpp"
 
 #include <algorithm>
+#include <cassert>
 #include <cstring>
 
 #include "packets/sdma.hpp"
@@ -11,18 +12,18 @@ namespace {
 
 /// Only one transfer's few packets are ever unread, so it cannot fill.
 constexpr std::size_t sdma_ring_bytes = 4096;
-constexpr std::size_t staging_bytes = 2 << 20;
-static_assert(staging_bytes <= sdma::max_packet_bytes);
 
 }  // namespace
 
-CopyEngine::CopyEngine(kfd::Gpu& gpu, const arch::Generation& generation)
+CopyEngine::CopyEngine(kfd::Gpu& gpu, const arch::Generation& generation, std::size_t staging_bytes)
     : fence_has_system_bit_(generation.sdma_fence_has_system_bit),
       ticket_page_(kfd::Block::allocate(gpu, sizeof last_ticket_, kfd::Placement::system)),
       staging_(kfd::Block::allocate(gpu, staging_bytes, kfd::Placement::system)),
       queue_(gpu, kfd::QueueType::sdma,
              {.ring = kfd::Block::allocate(gpu, sdma_ring_bytes, kfd::Placement::system),
-              .pointers = kfd::Block::pointer_page(gpu)}) {}
+              .pointers = kfd::Block::pointer_page(gpu)}) {
+  assert(staging_.size() <= sdma::max_packet_bytes);
+}
 
 template <std::size_t Size>
 void CopyEngine::emit(const std::array<std::uint32_t, Size>& packet) {
@@ -57,18 +58,18 @@ void CopyEngine::copy(std::uint64_t to, std::uint64_t from, std::uint64_t bytes,
 }
 
 void CopyEngine::upload(std::uint64_t to, std::span<const std::byte> from, const Check& check) {
-  for (std::size_t done = 0; done < from.size(); done += staging_bytes) {
+  for (std::size_t done = 0; done < from.size(); done += staging_.size()) {
     if (done != 0) check();
-    const std::size_t bytes = std::min(from.size() - done, staging_bytes);
+    const std::size_t bytes = std::min(from.size() - done, staging_.size());
     std::memcpy(staging_.data(), &from[done], bytes);
     copy(to + done, staging_.address(), bytes, check);
   }
 }
 
 void CopyEngine::download(std::span<std::byte> to, std::uint64_t from, const Check& check) {
-  for (std::size_t done = 0; done < to.size(); done += staging_bytes) {
+  for (std::size_t done = 0; done < to.size(); done += staging_.size()) {
     if (done != 0) check();
-    const std::size_t bytes = std::min(to.size() - done, staging_bytes);
+    const std::size_t bytes = std::min(to.size() - done, staging_.size());
     copy(staging_.address(), from + done, bytes, check);
     std::memcpy(&to[done], staging_.data(), bytes);
   }

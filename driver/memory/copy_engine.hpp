@@ -20,7 +20,8 @@ class CopyEngine {
   /// destroyed, since its packets may still run.
   using Check = std::function<void()>;
 
-  CopyEngine(kfd::Gpu& gpu, const arch::Generation& generation);
+  /// Transfers go through `staging_bytes` of host memory, a piece at a time.
+  CopyEngine(kfd::Gpu& gpu, const arch::Generation& generation, std::size_t staging_bytes);
 
   void upload(std::uint64_t to, std::span<const std::byte> from, const Check& check);
   void download(std::span<std::byte> to, std::uint64_t from, const Check& check);

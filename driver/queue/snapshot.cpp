@@ -111,7 +111,7 @@ Standing find_standing(detail::DeviceState& device, const Ring& ring) {
     const Deadline deadline = deadline_after(std::chrono::milliseconds(250));
     std::uint64_t value = 0;
     try {
-      device.use_copy_engine(
+      device.use_copy_engine_briefly(
           [&](auto& engine, const auto& waiting) {
             engine.download(std::as_writable_bytes(std::span(&value, 1)), address, waiting);
           },
