@@ -12,15 +12,17 @@ constexpr std::uint32_t widest_wave = 64;
 
 }  // namespace
 
-Children::Children(detail::DeviceState& device, memory::QueueId parent, Deadline deadline)
-    : device_(device),
-      scratch_(device, parent, scratch_bytes_per_item * widest_wave, deadline),
-      end_of_pipe_(allocate_end_of_pipe(device)),
-      counters_(device.allocate_block(sizeof(bw_child_counters), device.upload_placement())),
-      arguments_(
-          device.allocate_block(child_packets * BW_CHILD_KERNARG_BYTES, kfd::Placement::system)),
-      completions_(device.allocate_for(parent, sizeof(aql::Signal), Memory::host)),
-      handle_(device.allocate_for(parent, sizeof(bw_child_queue), Memory::host)) {}
+Children::Children(const QueueSetup& parent, Deadline deadline)
+    : parent_(parent),
+      device_(*parent.device),
+      scratch_(device_, parent.id, scratch_bytes_per_item * widest_wave, deadline),
+      end_of_pipe_(allocate_end_of_pipe(device_, deadline)),
+      counters_(
+          device_.allocate_block(sizeof(bw_child_counters), device_.upload_placement(), deadline)),
+      arguments_(device_.allocate_block(child_packets * BW_CHILD_KERNARG_BYTES,
+                                        kfd::Placement::system, deadline)),
+      completions_(device_.allocate_for(parent.id, sizeof(aql::Signal), Memory::host, deadline)),
+      handle_(device_.allocate_for(parent.id, sizeof(bw_child_queue), Memory::host, deadline)) {}
 
 std::unique_ptr<ComputeQueue> Children::open(const QueueOptions& parents,
                                              const kfd::Event& event) const {
@@ -42,7 +44,9 @@ std::unique_ptr<ComputeQueue> Children::open(const QueueOptions& parents,
       .signal = completions_->address(),
       .packets = child_packets,
       .private_bytes = scratch_bytes_per_item};
-  device_.upload(counters_, std::array<std::byte, sizeof(bw_child_counters)>{});
+  // Another thread's copy may have the engine for long.
+  device_.upload(counters_, std::array<std::byte, sizeof(bw_child_counters)>{},
+                 parent_.check_against(deadline_after(parents.timeout)));
   return hardware;
 }
 

@@ -8,13 +8,14 @@
 
 #include "device/device_state.hpp"
 #include "queue/compute_queue.hpp"
+#include "queue/queue_setup.hpp"
 
 namespace barewave::queue {
 
 /// That queue's memory, which outlasts a fault.
 class Children {
  public:
-  Children(detail::DeviceState& device, memory::QueueId parent, Deadline deadline);
+  Children(const QueueSetup& parent, Deadline deadline);
 
   /// Makes an empty hardware queue, and describes it in `handle()`.
   std::unique_ptr<ComputeQueue> open(const QueueOptions& parents, const kfd::Event& event) const;
@@ -23,6 +24,7 @@ class Children {
   const detail::Allocation& handle() const { return *handle_; }
 
  private:
+  const QueueSetup& parent_;
   detail::DeviceState& device_;
   Scratch scratch_;
   std::shared_ptr<const kfd::Block> end_of_pipe_;

@@ -113,9 +113,10 @@ void check_options(const QueueOptions& options, const DeviceInfo& gpu) {
   }
 }
 
-std::shared_ptr<const kfd::Block> allocate_end_of_pipe(detail::DeviceState& device) {
+std::shared_ptr<const kfd::Block> allocate_end_of_pipe(detail::DeviceState& device,
+                                                       Deadline deadline) {
   return std::make_shared<kfd::Block>(
-      device.allocate_block(arch::page_bytes, kfd::Placement::vram));
+      device.allocate_block(arch::page_bytes, kfd::Placement::vram, deadline));
 }
 
 ComputeQueue::ComputeQueue(detail::DeviceState& device, Protocol protocol,

@@ -25,7 +25,8 @@ inline std::string_view protocol_name(Protocol protocol) {
 void check_options(const QueueOptions& options, const DeviceInfo& gpu);
 
 /// The VRAM in which a hardware queue keeps its pending releases.
-std::shared_ptr<const kfd::Block> allocate_end_of_pipe(detail::DeviceState& device);
+std::shared_ptr<const kfd::Block> allocate_end_of_pipe(detail::DeviceState& device,
+                                                       Deadline deadline = never);
 
 class ComputeQueue : public kfd::Queue {
  public:

@@ -4,10 +4,11 @@
 
 namespace barewave::queue {
 
-std::uint64_t Console::open(detail::DeviceState& device, Deadline deadline) {
+std::uint64_t Console::open(detail::DeviceState& device, Deadline deadline,
+                            const memory::CopyEngine::Check& check) {
   memory_ = device.allocate_block(loader::log_bytes, kfd::Placement::system, deadline);
   counters_ = device.allocate_block(loader::log_counter_bytes, device.upload_placement(), deadline);
-  device.upload(counters_, std::array<std::byte, loader::log_counter_bytes>{});
+  device.upload(counters_, std::array<std::byte, loader::log_counter_bytes>{}, check);
 
   const std::scoped_lock lock(mutex_);
   log_.emplace(std::span(memory_.data(), loader::log_bytes), counters_.address());

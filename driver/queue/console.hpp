@@ -16,7 +16,8 @@ namespace barewave::queue {
 class Console {
  public:
   /// Makes the log, and gives its address. The queue's own thread calls this, once.
-  std::uint64_t open(detail::DeviceState& device, Deadline deadline);
+  std::uint64_t open(detail::DeviceState& device, Deadline deadline,
+                     const memory::CopyEngine::Check& check);
 
   /// Moves finished messages out of the log, to make room there.
   void drain();

@@ -17,4 +17,14 @@ QueueSetup::QueueSetup(std::shared_ptr<detail::DeviceState> gpu, Protocol protoc
       options.arguments == Memory::device ? kfd::Placement::visible_vram : kfd::Placement::system);
 }
 
+memory::CopyEngine::Check QueueSetup::check_against(Deadline deadline) const {
+  return [this, deadline] {
+    if (Clock::now() < deadline) return;
+    throw Timeout(
+        {.target = device->info.target,
+         .protocol = std::string(protocol_name(protocol)),
+         .notes = {"A transfer on the copy engine was given up part of the way through."}});
+  };
+}
+
 }  // namespace barewave::queue

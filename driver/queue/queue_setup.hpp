@@ -19,6 +19,9 @@ struct QueueSetup {
   std::uint64_t ring_word() const { return words.address(); }
   std::uint64_t buffer_word() const { return words.address() + 256; }
 
+  /// For the device's copy engine: throws Timeout once the deadline has passed.
+  memory::CopyEngine::Check check_against(Deadline deadline) const;
+
   const std::shared_ptr<detail::DeviceState> device;
   const Protocol protocol;
   const QueueOptions options;

@@ -48,7 +48,7 @@ void QueueState::provide_for(const dispatch::LoadedKernel& kernel, Deadline dead
   const std::uint64_t wave_bytes = dispatch::scratch_wave_bytes(kernel, context_.stack_bytes);
   if (wave_bytes > scratch_.sizes.wave_bytes) grow_scratch(wave_bytes, deadline);
   if (kernel.uses_log && context_.log_address == 0) {
-    context_.log_address = setup.console->open(device, deadline);
+    context_.log_address = setup.console->open(device, deadline, check_against(deadline));
     is_ready_for_logs_ = !children_;
   }
 }
@@ -94,16 +94,6 @@ void QueueState::drain(Deadline deadline) {
   device.announce();
   timeline_->forget_passed_dependencies();
   device.reclaimer.collect();
-}
-
-memory::CopyEngine::Check QueueState::check_against(Deadline deadline) const {
-  return [this, deadline] {
-    if (Clock::now() < deadline) return;
-    throw Timeout(
-        {.target = device.info.target,
-         .protocol = std::string(queue::protocol_name(setup.protocol)),
-         .notes = {"A transfer on the copy engine was given up part of the way through."}});
-  };
 }
 
 void QueueState::wait(TimeLimit timeout) {
@@ -291,7 +281,7 @@ std::uint64_t QueueState::child_queue() {
   return guarded([&](Deadline deadline) {
     if (!children_) {
       builtins();
-      queue::Children children(device, setup.id, deadline);
+      queue::Children children(setup, deadline);
       timeline_->open_children(children);
       children_.emplace(std::move(children));
       plan_context_.child_queue = children_->handle().address();

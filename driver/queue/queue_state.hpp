@@ -104,8 +104,9 @@ class QueueState {
   void wait_for(queue::Checkpoint checkpoint, Deadline deadline);
   /// Waits for all work.
   void drain(Deadline deadline);
-  /// For the device's copy engine: throws Timeout once the deadline has passed.
-  memory::CopyEngine::Check check_against(Deadline deadline) const;
+  memory::CopyEngine::Check check_against(Deadline deadline) const {
+    return setup.check_against(deadline);
+  }
 
  private:
   using LaunchFunction = void (*)(QueueState&, const dispatch::LoadedKernel&, Launch&,
