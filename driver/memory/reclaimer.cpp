@@ -16,7 +16,7 @@ constexpr std::chrono::seconds longest_wait(2);
 
 void Reclaimer::watch(QueueId id, Consumer& queue) {
   const std::scoped_lock lock(mutex_);
-  holders_.emplace(id, Holder{&queue});
+  holders_.emplace(id, Holder{&queue, ++lives_});
 }
 
 void Reclaimer::forget(QueueId id) {
@@ -29,7 +29,7 @@ void Reclaimer::note_birth(Resource& resource) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, holder] : holders_) {
     const auto [works, covering] = holder.queue->position();
-    if (holder.queue->passed() < covering) resource.busy_at_birth.push_back({id, works});
+    if (holder.queue->passed() < covering) resource.busy_at_birth.push_back({holder.life, works});
   }
 }
 
@@ -42,7 +42,7 @@ void Reclaimer::retire(std::unique_ptr<Resource> dropped) {
     if (holder.queue->passed() >= covering) continue;
 
     const bool has_newer_work =
-        std::ranges::count(resource->busy_at_birth, Resource::Mark{id, works}) == 0;
+        std::ranges::count(resource->busy_at_birth, Resource::Mark{holder.life, works}) == 0;
     if (!has_newer_work && !resource->is_address_taken) continue;
     const bool is_firm = resource->sole_user || (has_newer_work && resource->is_address_taken);
     holder.holds.push_back({covering, is_firm, resource});

@@ -73,6 +73,7 @@ class Reclaimer {
   };
   struct Holder {
     Consumer* queue;
+    std::uint64_t life;
     std::deque<Hold> holds = {};
     std::uint64_t unrequested_bytes = 0;
     /// The last checkpoint that it had passed when an allocation gave up waiting for it.
@@ -88,6 +89,7 @@ class Reclaimer {
 
   std::mutex mutex_;
   std::map<QueueId, Holder> holders_;
+  std::uint64_t lives_ = 0;
 };
 
 }  // namespace barewave::memory

@@ -16,9 +16,9 @@ using QueueId = std::uint64_t;
 
 /// Memory that the GPU may still be using when its last handle goes.
 struct Resource {
-  /// How much work a queue had been given.
+  /// How much work a queue had been given. A recovery starts a new life, which counts from 0 again.
   struct Mark {
-    QueueId queue;
+    std::uint64_t life;
     std::uint64_t works;
 
     bool operator==(const Mark&) const = default;
