@@ -1,5 +1,6 @@
 #include "queue/console.hpp"
 
+#include <algorithm>
 #include <utility>
 
 namespace barewave::queue {
@@ -15,9 +16,28 @@ std::uint64_t Console::open(detail::DeviceState& device, Deadline deadline,
   return memory_.address();
 }
 
+void Console::follow(const std::weak_ptr<Console>& other) {
+  const std::scoped_lock lock(mutex_);
+  std::erase_if(followed_, [wanted = other.lock()](const std::weak_ptr<Console>& known) {
+    return known.expired() || known.lock() == wanted;
+  });
+  followed_.push_back(other);
+}
+
+// Queues may follow each other, so only one lock is held at a time.
 void Console::drain() {
+  Consoles found;
+  drain_own(found);
+  for (std::size_t next = 0; next < found.size(); ++next) found[next]->drain_own(found);
+}
+
+void Console::drain_own(Consoles& found) {
   const std::scoped_lock lock(mutex_);
   if (log_) text_ += log_->take_text();
+  for (const std::weak_ptr<Console>& followed : followed_) {
+    auto other = followed.lock();
+    if (other && std::ranges::count(found, other) == 0) found.push_back(std::move(other));
+  }
 }
 
 std::string Console::take_text() {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <mutex>
 #include <optional>
 #include <string>
@@ -19,7 +20,9 @@ class Console {
   std::uint64_t open(detail::DeviceState& device, Deadline deadline,
                      const memory::CopyEngine::Check& check);
 
-  /// Moves finished messages out of the log, to make room there.
+  /// Says that this queue waits for another's work, so that waiting for it is waiting for both.
+  void follow(const std::weak_ptr<Console>& other);
+  /// Moves finished messages out of the log, to make room there. So too for all that it follows.
   void drain();
   std::string take_text();
   std::vector<Assertion> assertions();
@@ -27,11 +30,17 @@ class Console {
   void recover();
 
  private:
+  using Consoles = std::vector<std::shared_ptr<Console>>;
+
+  /// Adds those that it follows to `found`, unless they are there.
+  void drain_own(Consoles& found);
+
   std::mutex mutex_;
   kfd::Block memory_;
   kfd::Block counters_;  ///< In VRAM, where atomics work on any machine.
   std::optional<loader::Log> log_;
   std::string text_;
+  std::vector<std::weak_ptr<Console>> followed_;
 };
 
 }  // namespace barewave::queue

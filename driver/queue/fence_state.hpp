@@ -21,6 +21,7 @@ struct FenceState {
   bool await(Deadline deadline);
 
   std::shared_ptr<queue::Timeline> timeline;
+  std::weak_ptr<queue::Console> console;
   std::shared_ptr<Allocation> memory;
   queue::Checkpoint checkpoint = 0;
   std::atomic<bool> was_seen_done = false;

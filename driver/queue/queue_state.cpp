@@ -113,6 +113,7 @@ QueueStatus QueueState::inspect() {
 std::shared_ptr<FenceState> QueueState::make_fence(Deadline deadline) const {
   auto fence = std::make_shared<FenceState>();
   fence->timeline = timeline_;
+  fence->console = setup.console;
   fence->memory = device.allocate_for(setup.id, sizeof(aql::Signal), Memory::host, deadline);
   fence->signal() = {.value = 1};
   return fence;
@@ -148,6 +149,7 @@ std::shared_ptr<FenceState> QueueState::timestamp() {
 void QueueState::after(const std::shared_ptr<FenceState>& fence) {
   guarded([&](Deadline deadline) {
     if (fence->timeline->device != setup.device) return fence->wait(deadline);
+    setup.console->follow(fence->console);
     if (!fence->is_done()) {
       make_room({}, deadline);
       // The checkpoint shows when the hold is all that the queue waits for.
