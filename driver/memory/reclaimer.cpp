@@ -25,6 +25,11 @@ void Reclaimer::forget(QueueId id) {
   released = holders_.extract(id);
 }
 
+void Reclaimer::set_failure_finder(QueueId id, std::function<void()> look) {
+  const std::scoped_lock lock(mutex_);
+  holders_.at(id).look_for_failure = std::move(look);
+}
+
 void Reclaimer::note_birth(Resource& resource) {
   const std::scoped_lock lock(mutex_);
   for (const auto& [id, holder] : holders_) {
@@ -68,13 +73,28 @@ bool Reclaimer::collect() {
 }
 
 bool Reclaimer::await_release(Deadline deadline) {
-  if (collect() || release_from_stalled(false)) return true;
+  if (collect() || release_from_failed() || release_from_stalled(false)) return true;
   if (!hurry_holders()) return false;
   const Deadline stall = deadline_after(longest_wait);
   // Another thread may collect first, which leaves nothing to wait for.
-  const auto is_over = [&] { return collect() || !hurry_holders(); };
+  const auto is_over = [&] { return collect() || release_from_failed() || !hurry_holders(); };
   if (poll_until(is_over, std::min(deadline, stall))) return true;
   return stall <= deadline && release_from_stalled(true);
+}
+
+bool Reclaimer::release_from_failed() {
+  std::map<QueueId, std::function<void()>> suspects;
+  std::unique_lock lock(mutex_);
+  for (const auto& [id, holder] : holders_) {
+    if (!holder.holds.empty() && holder.look_for_failure) suspects[id] = holder.look_for_failure;
+  }
+  lock.unlock();
+  for (const auto& [id, look] : suspects) look();
+  lock.lock();
+  return std::ranges::any_of(suspects, [&](const auto& suspect) {
+    const auto found = holders_.find(suspect.first);
+    return found == holders_.end() || found->second.holds.empty();
+  });
 }
 
 /// Says whether any queue that is not known to have stalled holds something.

@@ -54,6 +54,9 @@ class Reclaimer {
   /// A queue must be forgotten before it is destroyed, and only once it can run nothing more.
   void watch(QueueId id, Consumer& queue);
   void forget(QueueId id);
+  /// When memory is short, `look` is called without the lock. It is to have the queue forgotten if
+  /// that has faulted, which otherwise nobody finds until they wait for it.
+  void set_failure_finder(QueueId id, std::function<void()> look);
 
   /// Call this for the user's memory, before its address is given out.
   void note_birth(Resource& resource);
@@ -74,6 +77,7 @@ class Reclaimer {
   struct Holder {
     Consumer* queue;
     std::uint64_t life;
+    std::function<void()> look_for_failure = {};
     std::deque<Hold> holds = {};
     std::uint64_t unrequested_bytes = 0;
     /// The last checkpoint that it had passed when an allocation gave up waiting for it.
@@ -83,6 +87,7 @@ class Reclaimer {
   };
   using Released = std::vector<std::shared_ptr<Resource>>;
 
+  bool release_from_failed();
   bool hurry_holders();
   bool release_from_stalled(bool all_have_stalled);
   static void release_unused(Holder& holder, Released& released);

@@ -49,6 +49,9 @@ QueueState::~QueueState() {
 void QueueState::open_timeline() {
   auto timeline = std::make_shared<Timeline>(setup, scratch_, first_launch_);
   if (children_) timeline->open_children(*children_);
+  device.reclaimer.set_failure_finder(setup.id, [weak = std::weak_ptr(timeline)] {
+    if (const auto alive = weak.lock()) alive->find_failure();
+  });
 
   timeline_ = std::move(timeline);
   ring_ = &timeline_->ring();
