@@ -4,10 +4,12 @@ barewave_add_kernels(stress_test SOURCES kernels.c NAME stress_kernels TARGETS g
 
 foreach(target IN LISTS BAREWAVE_TEST_TARGETS)
   barewave_add_sim_test(stress_test.${target} "--gpu ${target}"
-                        $<TARGET_FILE:stress_test> --gtest_filter=-EachCall.*:Threads.*)
+                        $<TARGET_FILE:stress_test> --gtest_filter=-EachCall.*:SmallBar.*:Threads.*)
   barewave_add_sim_test(stress_test.threads.${target} "--gpu ${target}"
                         $<TARGET_FILE:stress_test> --gtest_filter=Threads.*)
 endforeach()
 # This machine takes the longest way to everything: traps, uploads and the queues' pages.
 barewave_add_sim_test(stress_test.each_call "--gpu gfx1036 --gpu gfx1102 --small-bar"
                       $<TARGET_FILE:stress_test> --gtest_filter=EachCall.*)
+barewave_add_sim_test(stress_test.small_bar "--gpu gfx1201 --small-bar"
+                      $<TARGET_FILE:stress_test> --gtest_filter=SmallBar.*:FullVram.*)

@@ -22,3 +22,19 @@ BW_KERNEL void hold(unsigned* flags) {
 }
 
 BW_KERNEL void give_up(void) { __builtin_trap(); }
+
+BW_KERNEL void chatter(unsigned number) { bw_printf("item %u of %u\n", bw_global_id(0), number); }
+
+// Adds 1, once the host has set the flag.
+BW_KERNEL void add_when_told(unsigned* y, unsigned* flag) {
+  while (__atomic_load_n(flag, __ATOMIC_SEQ_CST) == 0) __builtin_amdgcn_s_sleep(1);
+  y[bw_global_id(0)] += 1;
+}
+
+// The child takes two pointers, or nothing.
+BW_KERNEL void enqueue(const struct bw_child_queue* queue, uint64_t child, unsigned items,
+                       unsigned* first, unsigned* second) {
+  unsigned* const arguments[] = {first, second};
+  const struct bw_launch launch = {.items = {items}, .group = {32}};
+  if (!bw_enqueue(queue, child, launch, arguments, first ? sizeof arguments : 0)) bw_abort("full");
+}

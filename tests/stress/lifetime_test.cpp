@@ -1,5 +1,7 @@
 // Handles that go in any order, and processes that exit, fork or lose their GPU.
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <cstdlib>
 #include <memory>
@@ -72,6 +74,25 @@ PROCESS_TEST(Handles, AFenceOutlivesEverythingElse) {
   }
 }
 
+PROTOCOL_TEST(Handles, AKeptFenceKeepsNoEventOrQueue) {
+  const Bench bench;
+  std::vector<bw::Fence> fences;
+  const auto keep_fences = [&] {
+    bw::Queue queue = bench.gpu.queue(protocol);
+    fences.push_back(queue.fence());
+    const Hold hold(bench, queue);
+    fences.push_back(queue.fence());
+    queue.cancel();
+    fences.push_back(queue.timestamp());
+  };
+  const std::uint64_t events = count_of("events");
+  const std::uint64_t queues = count_of("queues");
+  for (int round = 0; round < 5; ++round) keep_fences();
+  EXPECT_EQ(count_of("events"), events);
+  EXPECT_EQ(count_of("queues"), queues);
+  EXPECT_TRUE(fences.back().done());
+}
+
 PROCESS_TEST(Handles, QueuesThatWaitForEachOtherStillGo) {
   bw::Device::open();
   const Held held = held_resources();
@@ -115,6 +136,26 @@ TEST(Exit, DestroysStaticHandlesAfterTheirWork) {
     std::exit(own_status);
   };
   EXPECT_EQ(in_child(body), own_status);
+}
+
+// A report at exit must need none of the statics that an earlier report made.
+TEST(Exit, ReportsTheFaultOfAStaticQueue) {
+  for (const bw::Protocol protocol : protocols) {
+    const auto body = [&] {
+      mallopt(M_PERTURB, 165);
+      static std::optional<bw::Queue> queue;
+      const Bench bench{{.on_unheard_fault = [](const bw::Fault& fault) {
+        const bool names_kernel = fault.json().find("give_up") != std::string::npos;
+        _exit(names_kernel ? own_status : 1);
+      }}};
+      queue = bench.gpu.queue(protocol);
+      bench.abort(*queue);
+      EXPECT_THROW(queue->wait(), bw::Fault);
+      bench.abort(*queue);
+      std::exit(0);
+    };
+    EXPECT_EQ(in_child(body), own_status);
+  }
 }
 
 void expect_every_call_to_fail(std::string_view words, const Bench& bench, bw::Queue& queue,
@@ -224,6 +265,23 @@ PROCESS_TEST(Fork, GivesTheChildErrorsAndAGpuOfItsOwn) {
     busy->hold.release();
     busy->queue.wait();
     EXPECT_THAT(busy->bench.sums, Each(3));
+  }
+}
+
+PROTOCOL_TEST(Fork, BesideAnotherThreadsOpenLeavesTheChildWorking) {
+  const std::jthread opener([](const std::stop_token& stop) {
+    while (!stop.stop_requested()) bw::Device::open();
+  });
+  const auto child = [&] {
+    const Bench own;
+    bw::Queue queue = own.gpu.queue(protocol);
+    own.add(queue, 5);
+    queue.wait();
+    EXPECT_THAT(own.sums, Each(5));
+  };
+  for (int round = 0; round < 12; ++round) {
+    ASSERT_EQ(in_child(child, 10), 0) << "round " << round;
+    std::this_thread::sleep_for(1ms);
   }
 }
 

@@ -6,7 +6,10 @@
 #include <array>
 #include <atomic>
 #include <filesystem>
+#include <functional>
 #include <string>
+#include <thread>
+#include <vector>
 
 #include <barewave/barewave.hpp>
 
@@ -47,7 +50,8 @@ inline bw::Buffer<unsigned> make_ones(const bw::Device& gpu) {
 
 /// An open GPU and what a launch needs.
 struct Bench {
-  bw::Device gpu = bw::Device::open();
+  bw::DeviceOptions options = {};
+  bw::Device gpu = bw::Device::open(options);
   bw::Module module = gpu.load(stress_kernels);
   bw::Kernel accumulate = module.kernel("accumulate");
   bw::Buffer<unsigned> ones = make_ones(gpu);
@@ -55,6 +59,14 @@ struct Bench {
 
   void add(bw::Queue& queue, unsigned amount) const {
     queue.launch(accumulate, one_wave, sums, ones, amount);
+  }
+
+  void abort(bw::Queue& queue, bw::Launch launch = {}) const {
+    queue.launch(module.kernel("give_up"), launch);
+  }
+
+  bw::Buffer<unsigned> vram(std::size_t count = items) const {
+    return gpu.alloc<unsigned>(count, bw::Memory::device);
   }
 };
 
@@ -72,4 +84,21 @@ class Hold {
   bw::Buffer<unsigned> flags_;
 };
 
+/// Runs `action` on another thread after a moment, by which time this one is likely to be blocked.
+inline std::jthread soon(std::function<void()> action, std::chrono::milliseconds delay = 20ms) {
+  return std::jthread([action = std::move(action), delay] {
+    std::this_thread::sleep_for(delay);
+    action();
+  });
+}
+
 }  // namespace stress
+
+/// A test that runs once for each `protocol`, each time in a process of its own.
+#define PROTOCOL_TEST(suite, name)                                                           \
+  void suite##_##name(bw::Protocol protocol);                                                \
+  TEST(suite, name) {                                                                        \
+    EXPECT_EQ(support::in_child([] { suite##_##name(bw::Protocol::pm4); }, 30), 0) << "PM4"; \
+    EXPECT_EQ(support::in_child([] { suite##_##name(bw::Protocol::aql); }, 30), 0) << "AQL"; \
+  }                                                                                          \
+  void suite##_##name(bw::Protocol protocol)
