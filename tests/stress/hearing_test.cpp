@@ -78,7 +78,7 @@ PROTOCOL_TEST(Hearing, AQueueThatFollowsTheFenceDoesNot) {
   doomed.expect_no_more_of_it();
 }
 
-PROTOCOL_TEST(Hearing, TheOwnerHearsOnceWhileOtherThreadsRaceForIt) {
+PROTOCOL_TEST(Threads, ThatRaceForAFaultLeaveItsOwnerToHearOnce) {
   for (int round = 0; round < 10; ++round) {
     Doomed doomed(protocol);
     const auto find = [&] { EXPECT_TRUE(Doomed::throws_it([&] { doomed.fence->wait(); })); };

@@ -50,6 +50,25 @@ PROTOCOL_TEST(DroppedBuffers, AreNotKeptByADeadQueue) {
   EXPECT_THROW(unheard.wait(), bw::Fault);
 }
 
+PROTOCOL_TEST(Threads, ShortOfMemoryLeaveAFaultForItsOwner) {
+  constexpr unsigned rounds = 10;
+  const Bench bench;
+  const std::jthread hungry([&](const std::stop_token& stop) {
+    while (!stop.stop_requested()) {
+      EXPECT_THROW(bench.vram(bench.gpu.info().vram_bytes), bw::Error);
+      std::this_thread::sleep_for(200us);
+    }
+  });
+  bw::Queue queue = bench.gpu.queue(protocol);
+  for (unsigned round = 0; round < rounds; ++round) {
+    queue.launch(bench.accumulate, one_wave, bench.sums, make_ones(bench.gpu), 1);
+    bench.abort(queue);
+    std::this_thread::sleep_for(500us * round);
+    EXPECT_THROW(queue.wait(), bw::Fault);
+  }
+  EXPECT_THAT(bench.sums, Each(rounds));
+}
+
 PROTOCOL_TEST(DroppedBuffers, AreNotKeptByAHungQueue) {
   const Bench bench;
   bw::Queue hung = bench.gpu.queue(protocol);
