@@ -183,7 +183,8 @@ void LoadedKernel::lay_out_slot() {
     }
     (argument.kind == loader::Hidden::log_buffer ? uses_log : has_hidden_sizes) = true;
   }
-  const std::size_t hidden_bytes = std::max<std::size_t>(code.hidden_end, hidden_offset) - hidden_offset;
+  const std::size_t hidden_bytes =
+      std::max<std::size_t>(code.hidden_end, hidden_offset) - hidden_offset;
   if (hidden_bytes > sizeof hidden) {
     fail("kernel {} has {} bytes of hidden arguments, and no code object version has more than {}",
          info.name, hidden_bytes, sizeof hidden);
@@ -211,8 +212,8 @@ void LoadedKernel::encode_registers() {
   using pm4::Register;
   const std::uint64_t entry = info.entry_address >> arch::address_shift;
   registers = {.program = pm4::set_sh_reg(Register::pgm_lo, low_dword(entry), high_dword(entry)),
-               .rsrc1_and_2 =
-                   pm4::set_sh_reg(Register::pgm_rsrc1, info.rsrc1, arch::with_lds(info.rsrc2, dynamic_lds_offset)),
+               .rsrc1_and_2 = pm4::set_sh_reg(Register::pgm_rsrc1, info.rsrc1,
+                                              arch::with_lds(info.rsrc2, dynamic_lds_offset)),
                .rsrc3 = pm4::set_sh_reg(Register::pgm_rsrc3, info.rsrc3)};
   pm4::put(&ending[3], pm4::dispatch_direct(1, info.wave_size));
 

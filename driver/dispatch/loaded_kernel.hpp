@@ -103,7 +103,7 @@ struct LoadedKernel : detail::Signature {
   // Its PM4 dispatch. The indices count dwords from the start of `registers`.
   Pm4Registers registers{};
   std::uint32_t register_dwords = 0;
-  pm4::Dwords<8> ending{};  ///< The workgroup's size and DISPATCH_DIRECT, with no sizes.
+  pm4::Dwords<8> ending{};            ///< The workgroup's size and DISPATCH_DIRECT, with no sizes.
   std::uint32_t arguments_index = 0;  ///< Past the packets' end, if it takes no arguments.
   std::uint32_t rsrc2_without_lds = 0;
   bool has_only_arguments_sgprs = false;

@@ -9,7 +9,7 @@ using dispatch::Sync;
 PlanEncoder::PlanEncoder(const Setup& setup)
     : setup_(setup),
       syncs_({setup.barrier, setup.wait_word,
-            setup.barrier == Barrier::release_and_wait ? setup.phase_word : 0}) {
+              setup.barrier == Barrier::release_and_wait ? setup.phase_word : 0}) {
   begin_buffer();
 }
 
@@ -38,7 +38,9 @@ void PlanEncoder::put_dispatch(Sync sync, const dispatch::LoadedKernel& kernel,
                                const Launch& launch, std::uint64_t slot_address, std::uint64_t id) {
   pm4::Dwords<dispatch::max_dispatch_dwords> packets;
   buffers_.back().commands.append(
-      {packets.data(), dispatch::put_dispatch(packets.data(), {kernel, launch, setup_.queue}, slot_address, [&] { return id; }, syncs_[sync], waits_)});
+      {packets.data(), dispatch::put_dispatch(
+                           packets.data(), {kernel, launch, setup_.queue}, slot_address,
+                           [&] { return id; }, syncs_[sync], waits_)});
 }
 
 void PlanEncoder::launch(Sync sync, const dispatch::LoadedKernel& kernel, const Launch& launch,

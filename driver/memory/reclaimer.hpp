@@ -54,6 +54,9 @@ class Reclaimer {
   /// A queue must be forgotten before it is destroyed, and only once it can run nothing more.
   void watch(QueueId id, Consumer& queue);
   void forget(QueueId id);
+  /// When memory is short, `look` is called without the lock. It is to have the queue forgotten if
+  /// that has faulted, which otherwise nobody finds until they wait for it.
+  void set_failure_finder(QueueId id, std::function<void()> look);
 
   /// Call this for the user's memory, before its address is given out.
   void note_birth(Resource& resource);
@@ -73,6 +76,8 @@ class Reclaimer {
   };
   struct Holder {
     Consumer* queue;
+    std::uint64_t life;
+    std::function<void()> look_for_failure = {};
     std::deque<Hold> holds = {};
     std::uint64_t unrequested_bytes = 0;
     /// The last checkpoint that it had passed when an allocation gave up waiting for it.
@@ -82,12 +87,14 @@ class Reclaimer {
   };
   using Released = std::vector<std::shared_ptr<Resource>>;
 
+  bool release_from_failed();
   bool hurry_holders();
   bool release_from_stalled(bool all_have_stalled);
   static void release_unused(Holder& holder, Released& released);
 
   std::mutex mutex_;
   std::map<QueueId, Holder> holders_;
+  std::uint64_t lives_ = 0;
 };
 
 }  // namespace barewave::memory

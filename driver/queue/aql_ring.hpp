@@ -17,8 +17,7 @@ class AqlRing final : public Ring {
     const auto& [kernel, launch, queue, dimensions] = dispatch;
     const dispatch::Slot slot = begin_launch(dispatch, arguments);
     aql::Packet& packet = next_packet();
-    std::uint32_t header =
-        write_packet_body(packet, dispatch, slot.address);
+    std::uint32_t header = write_packet_body(packet, dispatch, slot.address);
     if (launch.math_traps != MathTraps::none) [[unlikely]] {
       dispatch::store_at(&packet.dwords[aql::descriptor_index],
                          dispatch::write_trapping_descriptor(slot, kernel, launch.math_traps));

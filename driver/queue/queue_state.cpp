@@ -45,7 +45,7 @@ void QueueState::provide_for(const dispatch::LoadedKernel& kernel, Deadline dead
   const std::uint64_t wave_bytes = dispatch::scratch_wave_bytes(kernel, context_.stack_bytes);
   if (wave_bytes > scratch_.sizes.wave_bytes) grow_scratch(wave_bytes, deadline);
   if (kernel.uses_log && context_.services.log == 0) {
-    context_.services.log = setup.console->open(device, deadline);
+    context_.services.log = setup.console->open(device, deadline, check_against(deadline));
   }
   note_provisions();
 }
@@ -53,11 +53,12 @@ void QueueState::provide_for(const dispatch::LoadedKernel& kernel, Deadline dead
 void QueueState::note_provisions() {
   // A launch that may have children must be followed by a wait for them.
   const bool is_ready_for_logs = context_.services.log != 0 && !children_;
-  std::ranges::transform(dispatch::demands, fixed_scratch_for_.begin(), [&](dispatch::Demand demand) {
-    if (demand.log && !is_ready_for_logs) return std::int64_t{-1};
-    return static_cast<std::int64_t>(scratch_.sizes.wave_bytes) -
-           std::int64_t{context_.stack_bytes} * demand.stack_lanes;
-  });
+  std::ranges::transform(dispatch::demands, fixed_scratch_for_.begin(),
+                         [&](dispatch::Demand demand) {
+                           if (demand.log && !is_ready_for_logs) return std::int64_t{-1};
+                           return static_cast<std::int64_t>(scratch_.sizes.wave_bytes) -
+                                  std::int64_t{context_.stack_bytes} * demand.stack_lanes;
+                         });
 }
 
 void QueueState::grow_scratch(std::uint64_t wave_bytes, Deadline deadline) {
@@ -106,16 +107,6 @@ void QueueState::drain(Deadline deadline) {
   device.reclaimer.collect();
 }
 
-memory::CopyEngine::Check QueueState::check_against(Deadline deadline) const {
-  return [this, deadline] {
-    if (Clock::now() < deadline) return;
-    throw Timeout(
-        {.target = device.info.target,
-         .protocol = std::string(queue::protocol_name(setup.protocol)),
-         .notes = {"A transfer on the copy engine was given up part of the way through."}});
-  };
-}
-
 void QueueState::wait(TimeLimit timeout) {
   guarded([&](Deadline) { drain(deadline_after(timeout)); });
 }
@@ -133,6 +124,7 @@ QueueStatus QueueState::inspect() {
 std::shared_ptr<FenceState> QueueState::make_fence(Deadline deadline) const {
   auto fence = std::make_shared<FenceState>();
   fence->timeline = timeline_;
+  fence->console = setup.console;
   fence->memory = device.allocate_for(setup.id, sizeof(aql::Signal), Memory::host, deadline);
   fence->signal() = {.value = 1};
   return fence;
@@ -168,6 +160,7 @@ std::shared_ptr<FenceState> QueueState::timestamp() {
 void QueueState::after(const std::shared_ptr<FenceState>& fence) {
   guarded([&](Deadline deadline) {
     if (fence->timeline->device != setup.device) return fence->wait(deadline);
+    setup.console->follow(fence->console);
     if (!fence->is_done()) {
       make_room({}, deadline);
       // The checkpoint shows when the hold is all that the queue waits for.
@@ -210,7 +203,8 @@ void QueueState::run_pm4(std::span<const std::uint32_t> pm4, const Work& work, D
     if (is_raw && pm4_ring == nullptr) {
       std::uint32_t waits = 0;
       end = pm4::put(end, pm4::write_dword(setup.buffer_word(), waits, pm4::Write::confirmed));
-      end = dispatch::put_sync(end, {{.wait = true}, {Barrier::release_and_wait, setup.buffer_word(), 0}}, waits);
+      end = dispatch::put_sync(
+          end, {{.wait = true}, {Barrier::release_and_wait, setup.buffer_word(), 0}}, waits);
     }
     const auto most = pm4::max_indirect_dwords - static_cast<std::size_t>(end - ending.data());
     if (pm4.size() > most) fail("a raw stream can have {} dwords, not {}", most, pm4.size());
@@ -299,7 +293,7 @@ std::uint64_t QueueState::child_queue() {
   return guarded([&](Deadline deadline) {
     if (!children_) {
       builtins();
-      queue::Children children(device, setup.id, deadline);
+      queue::Children children(setup, deadline);
       timeline_->open_children(children);
       children_.emplace(std::move(children));
       plan_context_.child_queue = children_->handle().address();

@@ -33,7 +33,8 @@ void Ring::wait_for_lock() {
 }
 
 void Ring::route_doorbell() {
-  launches_doorbell_ = is_held_ || is_closed_ ? kfd::Doorbell{&unheard_, &unheard_} : setup_.doorbell;
+  launches_doorbell_ =
+      is_held_ || is_closed_ ? kfd::Doorbell{&unheard_, &unheard_} : setup_.doorbell;
 }
 
 void Ring::ring_doorbell() {

@@ -88,7 +88,7 @@ struct Work {
   device::Id id = device::no_id;  ///< The kernel or plan.
   std::uint32_t launches = 0;     ///< As `LaunchInfo::index` counts them.
   Kind kind = Kind::bookkeeping;
-  bool waits = false;  ///< For all earlier work, and in a way that the GPU counts.
+  bool waits = false;         ///< For all earlier work, and in a way that the GPU counts.
   std::uint64_t padding = 0;  ///< To a cache line.
 };
 

@@ -152,12 +152,12 @@ class ArgumentBlock {
   }
 
   template <class T>
-  [[gnu::always_inline]] static bool store(std::byte* at, std::uint64_t device_tag, const T& value) {
+  [[gnu::always_inline]] static bool store(std::byte* at, std::uint64_t device_tag,
+                                           const T& value) {
     if constexpr (AddressArgument<T>) {
       const Argument argument = describe(value);
       std::memcpy(at, &argument.bits, sizeof argument.bits);
-      return argument.kind == Argument::Kind::pointer ||
-             argument.region->device_tag == device_tag;
+      return argument.kind == Argument::Kind::pointer || argument.region->device_tag == device_tag;
     } else if constexpr (is_narrowed<T>) {
       const auto narrow = static_cast<std::uint32_t>(value);
       std::memcpy(at, &narrow, sizeof narrow);
