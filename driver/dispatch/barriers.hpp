@@ -47,7 +47,7 @@ struct EncodedSync : Sync {
 
   /// The PM4 for it is followed by the start of a dispatch, up to the workgroup's size.
   static constexpr std::size_t start_dwords = 7;
-  pm4::Dwords<36> dwords{};
+  alignas(32) pm4::Dwords<36> dwords{};
   std::size_t bytes = 0;  ///< Without that start.
   /// Where the wait's number goes. Without a wait, these point past the dispatch.
   std::array<std::uint8_t, 3> number_indices{};

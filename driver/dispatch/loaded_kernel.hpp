@@ -36,7 +36,7 @@ struct Pm4Registers {
 
 /// For each dword of a Launch, the values that a kernel allows: `value + bias <= most`, compared
 /// as signed numbers since that is what AVX2 offers.
-struct LaunchLimits {
+struct alignas(32) LaunchLimits {
   std::array<std::uint32_t, 8> bias;
   std::array<std::uint32_t, 8> most;
 };
@@ -95,15 +95,17 @@ struct LoadedKernel : detail::Signature {
   std::size_t hidden_offset = 0;
   std::uint32_t packet_offset = 0;
   std::size_t slot_bytes = 0;
-  HiddenArguments hidden{};  ///< As for a grid of one dimension, less the sizes along x.
+  alignas(32)
+      HiddenArguments hidden{};  ///< As for a grid of one dimension, less the sizes along x.
   bool has_hidden = false;
   bool has_hidden_sizes = false;   ///< Version 4 has none.
   bool has_common_hidden = false;  ///< It has the sizes, and nothing beyond `common_bytes`.
 
   // Its PM4 dispatch. The indices count dwords from the start of `registers`.
-  Pm4Registers registers{};
+  alignas(32) Pm4Registers registers{};
   std::uint32_t register_dwords = 0;
-  pm4::Dwords<8> ending{};            ///< The workgroup's size and DISPATCH_DIRECT, with no sizes.
+  /// The workgroup's size and DISPATCH_DIRECT, with no sizes.
+  alignas(32) pm4::Dwords<8> ending{};
   std::uint32_t arguments_index = 0;  ///< Past the packets' end, if it takes no arguments.
   std::uint32_t rsrc2_without_lds = 0;
   bool has_only_arguments_sgprs = false;

@@ -49,6 +49,9 @@ class BumpRing {
     return true;
   }
 
+  /// Starts the segment again. For when nothing that has been taken is in use.
+  void rewind() { next_ = segment_end_ - segment_bytes(); }
+
  private:
   std::byte* next_;
   std::byte* segment_end_;

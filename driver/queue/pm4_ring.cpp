@@ -24,10 +24,11 @@ Pm4Ring::Pm4Ring(RingSetup setup, dispatch::ScratchRegisters scratch)
   // Nothing writes these again, so that a profiler's setting lasts.
   out = put(out, pm4::set_sh_reg(pm4::Register::pipelinestat_enable, 0, 0));
   advance_to(dispatch::put_queue_registers(out, scratch_));
-  Pm4Ring::note_idle();
+  set_next_wait(Order::after_previous, false);
 }
 
 void Pm4Ring::note_idle() {
+  Ring::note_idle();
   set_next_wait(Order::after_previous, false);
   set_next_wait(Order::any, false);
 }

@@ -80,9 +80,21 @@ bool Ring::renew_room(Room room) {
     ring_doorbell();
     return false;
   }
-  room_end_ = kernargs_.next() + std::min(kernargs_.bytes_left(),
-                                          (launches - room.launches) * dispatch::slot_unit_bytes);
+  allow_launches(launches - room.launches);
   return true;
+}
+
+void Ring::allow_launches(std::size_t launches) {
+  room_end_ =
+      kernargs_.next() + std::min(kernargs_.bytes_left(), launches * dispatch::slot_unit_bytes);
+}
+
+// Slots that were just used are still in the CPU's caches, and in both processors' TLBs.
+void Ring::note_idle() {
+  const std::scoped_lock lock(*this);
+  kernargs_.rewind();
+  allow_launches(count_room(0));
+  owe({.acquire = setup_.kernarg_writes});
 }
 
 void Ring::owe(Sync sync) {

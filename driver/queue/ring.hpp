@@ -73,7 +73,7 @@ struct RingSetup {
 };
 
 /// An entry of the history. Work is numbered from 1.
-struct Work {
+struct alignas(64) Work {
   enum class Kind : std::uint32_t {
     kernel,
     plan,
@@ -88,8 +88,7 @@ struct Work {
   device::Id id = device::no_id;  ///< The kernel or plan.
   std::uint32_t launches = 0;     ///< As `LaunchInfo::index` counts them.
   Kind kind = Kind::bookkeeping;
-  bool waits = false;         ///< For all earlier work, and in a way that the GPU counts.
-  std::uint64_t padding = 0;  ///< To a cache line.
+  bool waits = false;  ///< For all earlier work, and in a way that the GPU counts.
 };
 
 /// How far the GPU has got, as work numbers.
@@ -155,6 +154,8 @@ class Ring : public memory::Consumer {
   bool make_room(Room room) { return reserve(room) || renew_room(room); }
   /// Gives a checkpoint that covers all work so far, and hands that work over. Always has room.
   Checkpoint checkpoint(Wake wake);
+  /// Says that everything written has been seen to finish. For the queue's thread.
+  virtual void note_idle();
   /// While the doorbell is held, work is written but not handed over.
   void hold_doorbell(bool held);
   /// Never touches the doorbell again, since another queue may get it.
@@ -171,8 +172,6 @@ class Ring : public memory::Consumer {
   /// Has the next launch wait or acquire at least this much, whatever its order.
   void owe(Sync sync);
   void owe_host_writes() { owe({.acquire = setup_.host_writes}); }
-  /// Says that everything written has been seen to finish.
-  virtual void note_idle() {}
 
   // These need the lock, and `Room{}` unless they say otherwise.
 
@@ -277,6 +276,7 @@ class Ring : public memory::Consumer {
     return true;
   }
   bool renew_room(Room room);
+  void allow_launches(std::size_t launches);
   [[gnu::noinline]] void wait_for_lock();
   void route_doorbell();
   void ring_doorbell();
