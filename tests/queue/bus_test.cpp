@@ -16,6 +16,7 @@ class Bus : public support::BasicTest {
 
   void SetUp() override {
     if (!support::is_simulated()) GTEST_SKIP() << "only the simulator counts them";
+    if (gpu.info().vram_is_system_memory) GTEST_SKIP() << "this GPU has no memory of its own";
     queue.fill(counter, 0);
     queue.wait();
   }
