@@ -19,8 +19,8 @@ HsaMemFlags flags_for(Placement placement) {
   // Without NonPaged, libhsakmt gives evictable user pages, even when asked for VRAM.
   flags.ui32.NonPaged = 1;
   flags.ui32.ExecuteAccess = 1;
-  flags.ui32.HostAccess = placement != Placement::vram;
-  flags.ui32.Uncached = placement == Placement::system;
+  flags.ui32.HostAccess = placement == Placement::system || placement == Placement::visible_vram;
+  flags.ui32.Uncached = placement == Placement::system || placement == Placement::uncached_vram;
   flags.ui32.CoarseGrain = placement != Placement::system;
   return flags;
 }
@@ -61,12 +61,6 @@ std::uint64_t allocate_and_map(const Gpu& gpu, abi::AllocateMemory allocation) {
 Block Block::allocate(Gpu& gpu, std::size_t bytes, Placement placement) {
   const bool in_system = placement == Placement::system;
   const std::size_t rounded = arch::round_up(bytes, arch::page_bytes);
-  if (placement == Placement::uncached_vram) {
-    // The flags of libkfd's end-of-pipe word, in ComputeQueue::create.
-    return allocate_directly(gpu, rounded, Allocate::vram | Allocate::writable | Allocate::uncached,
-                             0);
-  }
-
   const auto no_fork = hold_off_fork();
   void* memory = nullptr;
   if (hsaKmtAllocMemory(in_system ? 0 : gpu.thunk_node, rounded, flags_for(placement), &memory)) {

@@ -43,7 +43,7 @@ class Block {
   std::uint64_t address() const { return address_; }
   std::size_t size() const { return bytes_; }
 
-  /// The CPU's view, which is at the GPU's address. Not for `vram` or pinned memory.
+  /// The CPU's view, which is at the GPU's address. Only for `system` and `visible_vram`.
   template <class T = std::byte>
   T* data(std::size_t offset = 0) const {
     return reinterpret_cast<T*>(address_ + offset);
