@@ -32,6 +32,7 @@ int main() {
     const bw::Assertion& failed = fault.assertions().at(0);
     culprit = failed.workgroup[0] * 256 + failed.item[0];
     std::cout << "Key " << culprit << " is out of range.\n";
+    if (!fault.recoverable()) return 1;
   }
 
   std::ranges::fill(keys, 3);

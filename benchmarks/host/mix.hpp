@@ -33,7 +33,7 @@ inline std::vector<MixStep> make_mix() {
   std::vector<MixStep> steps(burst_launches);
   for (MixStep& step : steps) {
     step.kernel = below(mix_kernels.size());
-    step.group = 32 << below(4);
+    step.group = 32U << below(4);
     step.items = step.group * (1 + below(4));
     step.rows = step.kernel == over_rows ? 2 + below(3) : 1;
     step.lds_bytes = step.kernel == dynamic_lds ? step.group * 4 : 0;

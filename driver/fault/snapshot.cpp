@@ -284,7 +284,8 @@ Timeout make_timeout(const Snapshot& snapshot) {
   }
   if (report.kernel.empty()) report.kernel = locator.only_started_kernel();
 
-  if (report.waves.empty() && !snapshot.save_area.empty() && report.notes.empty()) {
+  if (report.waves.empty() && !snapshot.save_area.empty() && report.notes.empty() &&
+      snapshot.kernel_reports_exceptions) {
     report.notes.emplace_back(
         "No wave was running: the queue is between launches, held by a packet or a copy, or "
         "waiting for its turn.");
@@ -292,7 +293,8 @@ Timeout make_timeout(const Snapshot& snapshot) {
   if (!snapshot.kernel_reports_exceptions && snapshot.saves_contexts) {
     report.notes.emplace_back(
         "This kernel or firmware cannot report GPU exceptions, so an abort looks like a hang. "
-        "They need KFD 1.13 (Linux 6.5) or later.");
+        "They need KFD 1.13 (Linux 6.5) or later, and current firmware; `barewave info` says which "
+        "is missing.");
   }
   if (!snapshot.handler_runs && !report.waves.empty()) {
     report.notes.emplace_back(

@@ -276,21 +276,22 @@ void Timeline::stop(const std::exception_ptr& unless_faulted, Reason reason) {
 bool Timeline::halt() {
   bool is_paused = true;
   for (ComputeQueue* queue : hardware_queues()) is_paused &= queue->try_pause();
-  if (!device->loss()) device::await_last_interrupt(*device, *event_);
-
+  const auto is_lost = [&] {
+    device->watcher.poll();
+    return device->loss().has_value();
+  };
   // Linux answers a queue that it cannot preempt with a reset, which it announces a little later.
+  // Until then a doorbell may be gone, so none is rung.
+  if (!is_paused) poll_until(is_lost, deadline_after(1s));
+  if (!is_lost()) device::await_last_interrupt(*device, *event_);
+
   // A wild access raises a wave's exception and a VM fault, in either order, and only the second
   // says that the GPU is lost.
   const auto has_violation = [](const ComputeQueue* queue) {
     return std::ranges::count(decode_payload(queue->payload()), Exception::wave_memory_violation);
   };
-  if (!is_paused || std::ranges::any_of(hardware_queues(), has_violation)) {
-    const auto is_lost = [&] {
-      device->watcher.poll();
-      return device->loss().has_value();
-    };
+  if (std::ranges::any_of(hardware_queues(), has_violation))
     poll_until(is_lost, deadline_after(1s));
-  }
   return is_paused || device->loss();
 }
 

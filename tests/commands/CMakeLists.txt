@@ -12,3 +12,6 @@ foreach(target IN LISTS BAREWAVE_TEST_TARGETS)
 endforeach()
 barewave_add_sim_test(selftest.no_cwsr "--gpu gfx1151 --no-cwsr"
                       $<TARGET_FILE:barewave_command> selftest)
+barewave_add_sim_test(selftest.linux_6_1 "--kfd 1.11" $<TARGET_FILE:barewave_command> selftest pm4/)
+barewave_add_sim_test(selftest.linux_7_2 "--kfd 1.23"
+                      $<TARGET_FILE:barewave_command> selftest abort-partial-flush)

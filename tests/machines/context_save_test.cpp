@@ -90,6 +90,13 @@ PROCESS_TEST(NoContextSave, AnAbortEndsOnlyItsOwnQueueAndThoseThatWaitForIt) {
   expect_to_compute(gpu);
 }
 
+PROCESS_TEST(NoContextSave, AnAbortThatNoHandlerSeesIsATimeoutAndNeverSuccess) {
+  const auto gpu = open_without_context_save("gfx1201");
+  bw::Queue queue = gpu.queue(bw::Protocol::pm4, {.timeout = 300ms});
+  queue.launch(gpu.load(machine_kernels).kernel("give_up"), {});
+  EXPECT_TRUE(fails_with({"given up"}, [&] { queue.wait(); }));
+}
+
 PROCESS_TEST(NoContextSave, ADestroyedQueueStaysUntilItsWorkEnds) {
   const auto gpu = open_without_context_save("gfx1201");
   expect_to_compute(gpu);

@@ -148,18 +148,23 @@ std::vector<Case> stopping_cases(const Setting& setting) {
   const std::string hang = located("timeout");
   // On AQL only a plan has such barriers.
   const Backlog flushed = setting.protocol == Protocol::pm4 ? launches : plan;
-  return {
-      {"abort-backlog", abort, abort_before(launches), Risk::reset},
+  std::vector<Case> cases{
       {"hang-backlog", hang, hang_before(launches), Risk::reset},
-      {"abort-plan", abort, abort_before(plan), Risk::reset},
       {"hang-plan", hang, hang_before(plan), Risk::reset},
-      {"interrupt-storm", "no stray fault", interrupt_storm, Risk::reset},
-      {"abort-full-eop", abort, abort_before(releases), Risk::reset},
       {"hang-full-eop", hang, hang_before(releases), Risk::reset},
-      // The simulator assumes the worst of this packet.
-      {"abort-partial-flush", simulated() ? "GPU reset" : abort,
-       abort_before(flushed, Barrier::partial_flush), Risk::loss},
   };
+  if (!setting.hears_exceptions()) return cases;
+
+  cases.insert(cases.end(), {
+                                {"abort-backlog", abort, abort_before(launches), Risk::reset},
+                                {"abort-plan", abort, abort_before(plan), Risk::reset},
+                                {"interrupt-storm", "no stray fault", interrupt_storm, Risk::reset},
+                                {"abort-full-eop", abort, abort_before(releases), Risk::reset},
+                                // The simulator assumes the worst of this packet.
+                                {"abort-partial-flush", simulated() ? "GPU reset" : abort,
+                                 abort_before(flushed, Barrier::partial_flush), Risk::loss},
+                            });
+  return cases;
 }
 
 }  // namespace

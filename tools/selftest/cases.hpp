@@ -27,6 +27,7 @@ struct Setting {
   Protocol protocol;
   bool handler_runs;
 
+  bool hears_exceptions() const { return gpu.unreported_exceptions.empty(); }
   bool saves_contexts() const { return gpu.missing_context_save.empty(); }
 };
 

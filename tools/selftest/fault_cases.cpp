@@ -80,7 +80,7 @@ std::vector<Case> cases_without_handler() {
 /// With no handler at any level, even a trap that should do nothing may hang its wave.
 std::vector<Case> cases_without_context_save(const Setting& setting) {
   std::vector<Case> cases;
-  if (setting.gpu.unreported_exceptions.empty()) cases = aborting_cases(setting);
+  if (setting.hears_exceptions()) cases = aborting_cases(setting);
   cases.push_back({"trap", "no fault", launching("traps", patience, grid), Risk::reset});
   cases.push_back({"hang", "timeout, GPU lost", launching("spins", glance, grid), Risk::loss});
   return cases;
@@ -91,12 +91,15 @@ std::vector<Case> cases_without_context_save(const Setting& setting) {
 std::vector<Case> fault_cases(const Setting& setting) {
   if (!setting.saves_contexts()) return cases_without_context_save(setting);
 
+  const Case hang{"hang", located("timeout"), launching("spins", glance, grid), Risk::live_waves};
+  if (!setting.hears_exceptions()) return {hang, page_fault()};
+
   std::vector<Case> cases = aborting_cases(setting);
   std::ranges::move(setting.handler_runs ? cases_with_handler() : cases_without_handler(),
                     std::back_inserter(cases));
   cases.push_back(
       {"debugtrap", "no fault", launching("debugtrap", patience, grid), Risk::live_waves});
-  cases.push_back({"hang", located("timeout"), launching("spins", glance, grid), Risk::live_waves});
+  cases.push_back(hang);
   cases.push_back(page_fault());
 
   if (setting.protocol == Protocol::aql) {

@@ -56,7 +56,7 @@ std::vector<Row> all_rows(const DeviceInfo& gpu, bool handler_runs_by_default) {
     add(counter_cases(), protocol, Traps::standard);
     add(fault_cases(setting), protocol, Traps::standard);
     add(backlog_cases(setting), protocol, Traps::standard);
-    if (!handler_runs_by_default && setting.saves_contexts()) {
+    if (!handler_runs_by_default && setting.saves_contexts() && setting.hears_exceptions()) {
       add(fault_cases({gpu, protocol, true}), protocol, Traps::handler);
     }
   }

@@ -6,9 +6,19 @@
 #include <barewave/device/log.h>
 #include <barewave/device/wave.h>
 
+// Without a trap handler, s_trap does nothing and the wave would run on. LLVM follows it with a
+// halt only for gfx110x.
+#if defined(__gfx1100__) || defined(__gfx1101__) || defined(__gfx1102__) || \
+    defined(__gfx1103__) || defined(__gfx11_generic__)
+#define BW_TRAP_AND_HALT_() ((void)0)
+#else
+#define BW_TRAP_AND_HALT_() __asm__ volatile("s_trap 2\n s_sethalt 5\n s_branch -2" ::: "memory")
+#endif
+
 #define bw_abort(message)                                                  \
   do {                                                                     \
     bw_record_assertion_(BW_TEXT_(message), BW_TEXT_(__FILE__), __LINE__); \
+    BW_TRAP_AND_HALT_();                                                   \
     __builtin_trap();                                                      \
   } while (0)
 
