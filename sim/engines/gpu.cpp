@@ -101,14 +101,6 @@ std::optional<QueueSnapshot> Gpu::queue(QueueId id) const {
   return found->second->snapshot(scheduler_->runs(*found->second));
 }
 
-std::vector<QueueSnapshot> Gpu::queues() const {
-  const Scheduler::Pause pause(*scheduler_);
-  std::vector<QueueSnapshot> snapshots;
-  for (const auto& [id, queue] : scheduler_->queues)
-    snapshots.push_back(queue->snapshot(scheduler_->runs(*queue)));
-  return snapshots;
-}
-
 std::vector<WaveSnapshot> Gpu::waves() const {
   const Scheduler::Pause pause(*scheduler_);
   std::vector<WaveSnapshot> waves;

@@ -150,7 +150,6 @@ class Gpu {
   static std::uint64_t clock();
 
   std::optional<QueueSnapshot> queue(QueueId id) const;
-  std::vector<QueueSnapshot> queues() const;
   std::vector<WaveSnapshot> waves() const;
   BusTraffic bus_traffic() const;
 
