@@ -21,7 +21,8 @@ HsaMemFlags flags_for(Placement placement) {
   flags.ui32.ExecuteAccess = 1;
   flags.ui32.HostAccess = placement == Placement::system || placement == Placement::visible_vram;
   flags.ui32.Uncached = placement == Placement::system || placement == Placement::uncached_vram;
-  flags.ui32.CoarseGrain = placement != Placement::system;
+  // ROCr never asks for both, in KfdDriver::AllocateMemory.
+  flags.ui32.CoarseGrain = !flags.ui32.Uncached;
   return flags;
 }
 
