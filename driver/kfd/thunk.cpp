@@ -1,10 +1,14 @@
 #include "kfd/thunk.hpp"
 
+#include <pthread.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <cerrno>
+#include <vector>
 
+#include "arch/bits.hpp"
 #include "kfd/abi.hpp"
 
 namespace barewave::kfd {
@@ -39,6 +43,31 @@ struct Circumstances {
   }
 };
 
+/// A forked child inherits no MMIO page, yet libhsakmt unmaps those addresses when it starts there,
+/// in release_mmio. So the child reserves them at once, before anything else can be put there.
+void guard_mmio_pages_across_fork(std::uint32_t nodes) {
+  // Never destroyed, since a process may fork while it exits.
+  static auto& pages = *new std::vector<std::uint64_t>;
+  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] {
+    for (const std::uint64_t page : pages) {
+      [[maybe_unused]] const void* const reserved =
+          mmap(reinterpret_cast<void*>(page), arch::page_bytes, PROT_NONE,
+               MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+    }
+  });
+
+  pages.clear();
+  for (std::uint32_t node = 0; node < nodes; ++node) {
+    HsaNodeProperties properties{};
+    if (hsaKmtGetNodeProperties(node, &properties) != HSAKMT_STATUS_SUCCESS) continue;
+    std::vector<HsaMemoryProperties> heaps(properties.NumMemoryBanks);
+    hsaKmtGetNodeMemoryProperties(node, properties.NumMemoryBanks, heaps.data());
+    for (const HsaMemoryProperties& heap : heaps) {
+      if (heap.HeapType == HSA_HEAPTYPE_MMIO_REMAP) pages.push_back(heap.VirtualBaseAddress);
+    }
+  }
+}
+
 }  // namespace
 
 void fail_for_other_client() {
@@ -68,6 +97,7 @@ std::uint32_t start_thunk(const File& kfd, std::span<const Node> gpus) {
   }
   HsaSystemProperties system{};
   if (const auto status = hsaKmtAcquireSystemProperties(&system)) found.fail_to_start(status);
+  guard_mmio_pages_across_fork(system.NumNodes);
   return system.NumNodes;
 }
 

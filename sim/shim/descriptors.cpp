@@ -32,7 +32,8 @@ class InKernel {
   InKernel() { ++depth; }
   ~InKernel() { --depth; }
 
-  static inline thread_local int depth = 0;
+  // Reached with no call, since ASan maps memory at a thread's first, even inside fork.
+  [[gnu::tls_model("initial-exec")]] static inline thread_local int depth = 0;
 };
 
 int duplicated(int original, int copy) {

@@ -1,6 +1,7 @@
 // Handles that go in any order, and processes that exit, fork or lose their GPU.
 
 #include <malloc.h>
+#include <sys/mman.h>
 
 #include <algorithm>
 #include <cstdlib>
@@ -283,6 +284,21 @@ PROTOCOL_TEST(Fork, BesideAnotherThreadsOpenLeavesTheChildWorking) {
     ASSERT_EQ(in_child(child, 10), 0) << "round " << round;
     std::this_thread::sleep_for(1ms);
   }
+}
+
+PROCESS_TEST(Fork, OpeningInTheChildUnmapsNothingOfTheChilds) {
+  const auto parent = bw::Device::open();
+  const auto child = [] {
+    // Enough to fill the holes that the parent's device mappings have left.
+    std::vector<void*> pages(4096);
+    for (void*& page : pages) {
+      page = mmap(nullptr, 4096, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+      *static_cast<int*>(page) = 7;
+    }
+    bw::Device::open();
+    for (void* page : pages) ASSERT_EQ(*static_cast<int*>(page), 7);
+  };
+  EXPECT_EQ(in_child(child), 0);
 }
 
 PROCESS_TEST(Fork, RefusesTheParentsHandlesOnTheChildsQueue) {
